@@ -2,7 +2,11 @@
 // fills it from compiler IR and the checker from finished binaries. It does no I/O.
 package entity
 
-import "strconv"
+import (
+	"fmt"
+	"strconv"
+	"strings"
+)
 
 // Unit is the code that one registration handle joins at run time: a source
 // file for the driver, a fat binary for the checker.
@@ -71,6 +75,19 @@ type Entity struct {
 // Param is a kernel parameter's place in the argument buffer, in bytes.
 type Param struct {
 	Offset, Size uint64
+}
+
+// FormatParams shows a layout as "(4 bytes at 0, 8 at 8)".
+func FormatParams(params []Param) string {
+	parts := make([]string, len(params))
+	for i, p := range params {
+		unit := ""
+		if i == 0 {
+			unit = " bytes"
+		}
+		parts[i] = fmt.Sprintf("%d%s at %d", p.Size, unit, p.Offset)
+	}
+	return "(" + strings.Join(parts, ", ") + ")"
 }
 
 // Position is a place in a file. Line and Column count from 1; 0 means unknown.

@@ -1,0 +1,225 @@
+package agree
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/twincc/twincc/internal/entity"
+	"github.com/twincc/twincc/internal/finding"
+	"github.com/twincc/twincc/internal/mangle"
+)
+
+// Verify checks what the runtime relies on: each registered host entity exists
+// under its name on every device, with one size or parameter layout on all sides.
+func Verify(u *entity.Unit) []finding.Finding {
+	if u.Host == nil {
+		return nil
+	}
+	v := verifier{unit: u, registered: map[symbolKey]bool{}}
+	for _, side := range u.Devices {
+		v.devices = append(v.devices, indexSide(side))
+	}
+	var wanted []*entity.Entity
+	for _, e := range u.Host.Entities {
+		if e.Registered && !v.registered[symbolOf(e)] {
+			v.registered[symbolOf(e)] = true
+			wanted = append(wanted, e)
+		}
+	}
+	var findings []finding.Finding
+	for _, e := range wanted {
+		findings = append(findings, v.checkPresent(e)...)
+		findings = append(findings, v.checkSize(e)...)
+	}
+	return findings
+}
+
+// symbolKey is what a runtime looks up. Kernels and variables are looked up apart.
+type symbolKey struct {
+	kind entity.Kind
+	name string
+}
+
+func symbolOf(e *entity.Entity) symbolKey { return symbolKey{e.Kind, e.Name} }
+
+type indexedSide struct {
+	*entity.Side
+	bySymbol map[symbolKey]*entity.Entity
+	// neighbours is filled on the first miss, since it demangles every name.
+	neighbours map[entity.Kind]*mangle.Neighbours
+}
+
+func indexSide(side *entity.Side) *indexedSide {
+	s := &indexedSide{
+		Side:       side,
+		bySymbol:   make(map[symbolKey]*entity.Entity, len(side.Entities)),
+		neighbours: map[entity.Kind]*mangle.Neighbours{},
+	}
+	for _, e := range side.Entities {
+		s.bySymbol[symbolOf(e)] = e
+	}
+	return s
+}
+
+type verifier struct {
+	unit       *entity.Unit
+	devices    []*indexedSide
+	registered map[symbolKey]bool
+}
+
+func (v *verifier) report(id finding.ID, e *entity.Entity, message string) finding.Finding {
+	at := sourcePosition(e)
+	if at.File == "" {
+		at = entity.Position{File: v.unit.Source}
+	}
+	return finding.Finding{
+		ID: id, Severity: finding.Error, Position: at, Name: e.Name,
+		Message: fmt.Sprintf("%s %s %s", e.Kind, mangle.Readable(e.Name), message),
+	}
+}
+
+func sourcePosition(e *entity.Entity) entity.Position {
+	if e.Source == nil {
+		return entity.Position{}
+	}
+	return e.Source.Position
+}
+
+func (v *verifier) checkPresent(e *entity.Entity) []finding.Finding {
+	var lacking []*indexedSide
+	var targets, having []string
+	for _, side := range v.devices {
+		if side.bySymbol[symbolOf(e)] == nil {
+			lacking = append(lacking, side)
+			targets = addOnce(targets, side.Target)
+		} else {
+			having = addOnce(having, side.Target)
+		}
+	}
+	if lacking == nil {
+		return nil
+	}
+	id := finding.MissingKernel
+	if e.Kind == entity.Variable {
+		id = finding.MissingVariable
+	}
+	f := v.report(id, e, "is registered by the host but missing from "+strings.Join(targets, ", "))
+	f.Targets = targets
+	if mangle.Readable(e.Name) != e.Name {
+		f.Notes = append(f.Notes, finding.Note{Message: "the host registers it as " + e.Name})
+	}
+	if having != nil {
+		f.Notes = append(f.Notes, finding.Note{Message: "it is defined on " + strings.Join(having, ", ") + "; check for code that depends on the GPU"})
+	}
+	if note, ok := v.nearest(e, lacking[0]); ok {
+		f.Notes = append(f.Notes, note)
+	} else if having == nil {
+		f.Notes = append(f.Notes, finding.Note{Message: "no device name is close; check for a definition or use that only the host pass sees"})
+	}
+	return []finding.Finding{f}
+}
+
+func addOnce(list []string, item string) []string {
+	if slices.Contains(list, item) {
+		return list
+	}
+	return append(list, item)
+}
+
+var causeAdvice = [...]string{
+	mangle.OtherUnitID:           "the unit id differs, so the passes were not given the same id",
+	mangle.OtherSpelling:         "the name was respelled on one side only",
+	mangle.OtherLambdaNumber:     "the lambda number differs; check for a lambda that only one pass sees",
+	mangle.OtherParameters:       "a parameter type differs; check for a type that depends on the pass",
+	mangle.OtherTemplateArgument: "a template argument differs; check for an argument or a launch that depends on the pass",
+}
+
+func (v *verifier) nearest(e *entity.Entity, side *indexedSide) (finding.Note, bool) {
+	if side.neighbours[e.Kind] == nil {
+		// A name that nothing registers is the likelier twin, so those come first.
+		var orphans, others []string
+		for _, d := range side.Entities {
+			switch {
+			case d.Kind != e.Kind:
+			case v.registered[symbolOf(d)]:
+				others = append(others, d.Name)
+			default:
+				orphans = append(orphans, d.Name)
+			}
+		}
+		side.neighbours[e.Kind] = mangle.NewNeighbours(append(orphans, others...))
+	}
+	name, cause, ok := side.neighbours[e.Kind].Nearest(e.Name)
+	if !ok {
+		return finding.Note{}, false
+	}
+	shown := name
+	if text := mangle.Readable(name); text != name {
+		shown = text + " (" + name + ")"
+	}
+	return finding.Note{
+		Position: sourcePosition(side.bySymbol[symbolKey{e.Kind, name}]),
+		Message:  fmt.Sprintf("%s defines %s: %s", side, shown, causeAdvice[cause]),
+	}, true
+}
+
+// shape is a size or a parameter layout, with the sides that have it.
+type shape struct {
+	first *entity.Entity
+	sides []string
+}
+
+func (v *verifier) checkSize(e *entity.Entity) []finding.Finding {
+	var shapes []shape
+	var targets []string
+	add := func(side *entity.Side, e *entity.Entity) {
+		if e == nil || (e.Size == 0 && e.Params == nil) {
+			return
+		}
+		at := slices.IndexFunc(shapes, func(s shape) bool {
+			return s.first.Size == e.Size && slices.Equal(s.first.Params, e.Params)
+		})
+		if at < 0 {
+			at, shapes = len(shapes), append(shapes, shape{first: e})
+		}
+		shapes[at].sides = addOnce(shapes[at].sides, side.String())
+		// The targets concerned are those that differ from the host, or else from the first.
+		if at > 0 {
+			targets = addOnce(targets, side.Target)
+		}
+	}
+	add(v.unit.Host, e)
+	for _, side := range v.devices {
+		add(side.Side, side.bySymbol[symbolOf(e)])
+	}
+	if len(shapes) < 2 {
+		return nil
+	}
+	var parts []string
+	var notes []finding.Note
+	for _, s := range shapes {
+		sides := strings.Join(s.sides, ", ")
+		parts = append(parts, fmt.Sprintf("%d bytes on %s", extent(s.first), sides))
+		if e.Kind == entity.Kernel {
+			notes = append(notes, finding.Note{Position: sourcePosition(s.first), Message: "on " + sides + ": " + entity.FormatParams(s.first.Params)})
+		}
+	}
+	verb := "has "
+	if e.Kind == entity.Kernel {
+		verb = "has different parameters: "
+	}
+	f := v.report(finding.SizeMismatch, e, verb+strings.Join(parts, " but "))
+	f.Targets = targets
+	f.Notes = append(notes, finding.Note{Message: "check for a type or bound that depends on the pass or on the GPU"})
+	return []finding.Finding{f}
+}
+
+// extent is a variable's size, or the end of a kernel's last parameter.
+func extent(e *entity.Entity) uint64 {
+	if len(e.Params) == 0 {
+		return e.Size
+	}
+	last := e.Params[len(e.Params)-1]
+	return last.Offset + last.Size
+}
