@@ -1,0 +1,116 @@
+// Package testkit gives tests real compilers, the twincc command, and script tests over both.
+// docs/testing.md shows how to use it.
+package testkit
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+	"testing"
+
+	"github.com/twincc/twincc/internal/testkit/oracle"
+	"github.com/twincc/twincc/internal/testkit/toolchain"
+)
+
+var (
+	// scratch holds what all tests of a package share.
+	scratch string
+
+	skippedMutex sync.Mutex
+	skipped      []string
+)
+
+// Main is the TestMain of every package that uses this one.
+func Main(m *testing.M) {
+	var err error
+	if scratch, err = os.MkdirTemp("", "twincc-test"); err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(1)
+	}
+	status := m.Run()
+	os.RemoveAll(scratch)
+	reportSkipped()
+	os.Exit(status)
+}
+
+// reportSkipped names the skipped tests. `go test ./...` hides what a passing
+// package prints, so the list goes to the terminal where there is one.
+func reportSkipped() {
+	if len(skipped) == 0 || testing.Verbose() {
+		return
+	}
+	out := os.Stderr
+	if terminal, err := os.OpenFile("/dev/tty", os.O_WRONLY, 0); err == nil {
+		defer terminal.Close()
+		out = terminal
+	}
+	slices.Sort(skipped)
+	for _, line := range skipped {
+		fmt.Fprintln(out, "SKIP", line)
+	}
+}
+
+// Need returns an environment with the named toolchains of scripts/toolchain.sh, twincc on PATH and
+// an empty cache. Without one of them the test is skipped, or under TWINCC_TEST_STRICT fails.
+func Need(t testing.TB, toolchains ...string) toolchain.Env {
+	t.Helper()
+	if scratch == "" {
+		t.Fatal("this package's TestMain must call testkit.Main")
+	}
+	env, err := toolchain.Load(toolchains...)
+	if errors.Is(err, toolchain.ErrMissing) && os.Getenv("TWINCC_TEST_STRICT") == "" {
+		skippedMutex.Lock()
+		defer skippedMutex.Unlock()
+		skipped = append(skipped, fmt.Sprintf("%s: %v", t.Name(), err))
+		t.Skip(err)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	twincc, err := buildTwincc()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return env.WithPath(filepath.Dir(twincc)).With("TWINCC_CACHE_DIR", t.TempDir())
+}
+
+// Runtime returns case.h and the recording runtime.
+func Runtime(t testing.TB) oracle.Runtime {
+	t.Helper()
+	runtime, err := buildRuntime()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return runtime
+}
+
+var buildRuntime = sync.OnceValues(func() (oracle.Runtime, error) {
+	env, err := toolchain.Load("clang")
+	if err != nil {
+		return oracle.Runtime{}, err
+	}
+	return oracle.BuildRuntime(env, filepath.Join(scratch, "runtime"))
+})
+
+var buildTwincc = sync.OnceValues(func() (string, error) {
+	if path := os.Getenv("TWINCC_TEST_BINARY"); path != "" {
+		return path, nil
+	}
+	root, err := toolchain.Root()
+	if err != nil {
+		return "", err
+	}
+	// go test reuses a result until a file that the test looked at changes, and
+	// it cannot see what the go command below reads.
+	for _, dir := range []string{"cmd", "internal", "offload"} {
+		_ = filepath.WalkDir(filepath.Join(root, dir), func(string, fs.DirEntry, error) error { return nil })
+	}
+	path := filepath.Join(scratch, "bin", "twincc")
+	env := toolchain.Env(os.Environ()).With("CGO_ENABLED", "0")
+	_, err = env.Output(root, "go", "build", "-trimpath", "-buildvcs=false", "-o", path, "./cmd/twincc")
+	return path, err
+})
