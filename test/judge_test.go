@@ -208,17 +208,20 @@ func (j judge) checkDemangling(launches []oracle.Launch) error {
 			names = append(names, unitSuffix.ReplaceAllString(launch.Name, ""))
 		}
 	}
-	if len(names) == 0 {
-		return nil
-	}
-	demangled, err := j.env.Output("", "llvm-cxxfilt", names...)
-	if err != nil {
-		return err
-	}
-	for _, name := range strings.Split(demangled, "\n") {
-		if slices.Contains(names, name) {
-			return fmt.Errorf("%s does not demangle", name)
+	// Each demangler rejects a few of the names that clang itself makes, so one of them is enough.
+	for _, demangler := range []string{"llvm-cxxfilt", "c++filt"} {
+		if len(names) == 0 {
+			return nil
 		}
+		demangled, err := j.env.Output("", demangler, names...)
+		if err != nil {
+			return err
+		}
+		lines := strings.Split(demangled, "\n")
+		names = slices.DeleteFunc(names, func(name string) bool { return !slices.Contains(lines, name) })
+	}
+	if len(names) > 0 {
+		return fmt.Errorf("%q do not demangle", names)
 	}
 	return nil
 }
