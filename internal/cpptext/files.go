@@ -1,0 +1,89 @@
+package cpptext
+
+import (
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/twincc/twincc/internal/entity"
+)
+
+// Files reads source files as they were written, each once. The zero value is ready to use.
+type Files struct {
+	files map[string]*file
+}
+
+type file struct {
+	text       string
+	lineStarts []int
+}
+
+func (f *Files) open(path string) *file {
+	if f.files[path] == nil {
+		// A file that cannot be read is empty, and every question about it gets the cautious answer.
+		data, _ := os.ReadFile(path)
+		opened := &file{text: string(data), lineStarts: []int{0}}
+		for at, c := range data {
+			if c == '\n' {
+				opened.lineStarts = append(opened.lineStarts, at+1)
+			}
+		}
+		if f.files == nil {
+			f.files = map[string]*file{}
+		}
+		f.files[path] = opened
+	}
+	return f.files[path]
+}
+
+// From returns a file's text and the offset of a position in it.
+func (f *Files) From(at entity.Position) (text string, offset int) {
+	opened := f.open(at.File)
+	if at.Line < 1 || at.Line > len(opened.lineStarts) {
+		return opened.text, len(opened.text)
+	}
+	return opened.text, min(opened.lineStarts[at.Line-1]+max(at.Column-1, 0), len(opened.text))
+}
+
+// BodyFollows reports whether the statement at a position opens a body in the
+// file itself. If not, a type defined there comes from inside a macro.
+func (f *Files) BodyFollows(at entity.Position) bool {
+	text, offset := f.From(at)
+	for t := range Tokens(text[offset:]) {
+		switch t.Text {
+		case "{":
+			return true
+		case ";", "}", "#":
+			return false
+		}
+	}
+	return false
+}
+
+// maxDeclarationLines is how far above a name its specifiers are looked for.
+const maxDeclarationLines = 3
+
+// Specifiers returns the tokens that precede an identifier in its declaration
+// on the given line, and the identifier's column. It finds none if a macro wrote the name.
+func (f *Files) Specifiers(at entity.Position, identifier string) (tokens []string, column int) {
+	text, start := f.From(entity.Position{File: at.File, Line: max(at.Line-maxDeclarationLines, 1)})
+	_, line := f.From(entity.Position{File: at.File, Line: at.Line})
+	end := after(text, line, "\n")
+	for t := range Tokens(text[min(start, end):end]) {
+		switch offset := start + t.Offset; {
+		case t.Text == identifier && offset >= line:
+			return tokens, offset - line + 1
+		case t.Text == ";" || t.Text == "{" || t.Text == "}":
+			tokens = nil
+		case !strings.HasPrefix(strings.TrimSpace(text[strings.LastIndexByte(text[:offset], '\n')+1:offset+1]), "#"):
+			tokens = append(tokens, t.Text)
+		}
+	}
+	return nil, 0
+}
+
+// IsDeclaredWith reports whether one of the words is among an identifier's specifiers.
+func (f *Files) IsDeclaredWith(at entity.Position, identifier string, words ...string) bool {
+	specifiers, _ := f.Specifiers(at, identifier)
+	return slices.ContainsFunc(specifiers, func(s string) bool { return slices.Contains(words, s) })
+}

@@ -1,0 +1,178 @@
+// Package footer writes the source text that makes a device pass emit what
+// only the host asked for. The user's files stay as they are: the compiler is
+// given edited copies in their place.
+package footer
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/twincc/twincc/internal/cpptext"
+	"github.com/twincc/twincc/internal/entity"
+)
+
+// Keeper is in the name of each function that a footer defines. They can be dropped once compiled.
+const Keeper = "__twincc_keep"
+
+// Prologue must be included before the edited files.
+//
+// A type inside a function has no name at the end of the file. Passing it
+// through __twincc_leak defines a friend function that returns it, which has one.
+const Prologue = `#pragma clang system_header
+template <int, class T, T> struct __twincc_instance {};
+template <int, class T, T Variable> struct __twincc_keep_member {
+  static __attribute__((used, device)) const volatile void *get() { return Variable; }
+};
+#if __cplusplus >= 201402L
+template <int Id> struct __twincc_tag { friend auto __twincc_get(__twincc_tag); };
+template <int Id, class T> struct __twincc_leak {
+  friend auto __twincc_get(__twincc_tag<Id>) { return static_cast<T *>(nullptr); }
+};
+template <int Id, class T, int = sizeof(__twincc_leak<Id, T>)>
+__attribute__((host, device, always_inline)) constexpr T operator->*(__twincc_tag<Id>, T closure) {
+  return static_cast<T &&>(closure);
+}
+template <class T> T __twincc_pointee(T *);
+template <int Id> using __twincc_type = decltype(__twincc_pointee(__twincc_get(__twincc_tag<Id>())));
+#endif
+`
+
+// Request names one function or variable in C++.
+type Request struct {
+	// Name is qualified, and has its template arguments.
+	Name string
+	// Type is a function's pointer type, if the name alone might not single it out.
+	Type string
+	// Variable is set for a variable, and Member too if it belongs to a class.
+	Variable, Member bool
+	// Locals are the types in Name and Type that cannot be written at namespace scope.
+	Locals []Local
+}
+
+// Local is such a type: how it is spelled in a request, and where it is defined.
+type Local struct {
+	Spelling string
+	Place    entity.Place
+}
+
+// Marker is the file name that diagnostics give for the request at an index.
+func Marker(index int) string { return "<twincc request " + strconv.Itoa(index) + ">" }
+
+type insertion struct {
+	file   string
+	offset int
+}
+
+type builder struct {
+	files *cpptext.Files
+	// leaked gives each edited spot its type's id; texts holds what is inserted there, by id.
+	leaked map[insertion]int
+	texts  []string
+}
+
+// Build returns the new contents of the main file and of any other that needs an edit, by path.
+func Build(files *cpptext.Files, main string, requests []Request) map[string]string {
+	b := &builder{files: files, leaked: map[insertion]int{}}
+	var footer strings.Builder
+	for i, r := range requests {
+		fmt.Fprintf(&footer, "\n\n#line 1 %q\n%s\n", Marker(i), b.statement(i, r))
+	}
+	edited := map[string]string{}
+	edited[main], _ = files.From(entity.Position{File: main})
+	spots := make([]insertion, len(b.texts))
+	for spot, id := range b.leaked {
+		spots[id] = spot
+		edited[spot.file], _ = files.From(entity.Position{File: spot.file})
+	}
+	// Later offsets first, so that the earlier ones stay right.
+	slices.SortFunc(spots, func(x, y insertion) int { return cmp.Compare(y.offset, x.offset) })
+	for _, spot := range spots {
+		text := edited[spot.file]
+		edited[spot.file] = text[:spot.offset] + b.texts[b.leaked[spot]] + text[spot.offset:]
+	}
+	edited[main] += footer.String()
+	return edited
+}
+
+// statement uses explicit instantiation where it can, because access rules do not apply there.
+func (b *builder) statement(index int, r Request) string {
+	name, pointerType := "::"+r.Name, r.Type
+	for _, local := range r.Locals {
+		if id, ok := b.leak(local.Place); ok {
+			alias := fmt.Sprintf("__twincc_type<%d>", id)
+			name, pointerType = replaceType(name, local, alias), replaceType(pointerType, local, alias)
+		}
+	}
+	pointerType = cmp.Or(pointerType, "decltype(&"+name+")")
+	switch {
+	case r.Member:
+		return fmt.Sprintf("template struct __twincc_keep_member<%d, %s, &%s>;", index, pointerType, name)
+	case r.Variable:
+		return fmt.Sprintf("static __attribute__((used, device)) const volatile void *%s_%d() { return __builtin_addressof(%s); }",
+			Keeper, index, name)
+	}
+	return fmt.Sprintf("template struct __twincc_instance<%d, %s, &%s>;", index, pointerType, name)
+}
+
+func replaceType(text string, local Local, alias string) string {
+	if local.Place.Name == "" {
+		return strings.ReplaceAll(text, local.Spelling, alias)
+	}
+	var b strings.Builder
+	copied := 0
+	for t := range cpptext.Tokens(text) {
+		if t.Text == local.Spelling && !strings.HasSuffix(text[:t.Offset], "::") {
+			b.WriteString(text[copied:t.Offset] + alias)
+			copied = t.End()
+		}
+	}
+	return b.String() + text[copied:]
+}
+
+// leak edits a type's definition so that the footer can name it. It fails for one that a macro defines.
+func (b *builder) leak(place entity.Place) (int, bool) {
+	text, start := b.files.From(place.Position)
+	offset, ok := leakOffset(text, start, place)
+	if !ok {
+		return 0, false
+	}
+	spot := insertion{place.File, offset}
+	if id, done := b.leaked[spot]; done {
+		return id, true
+	}
+	id := len(b.texts)
+	code := fmt.Sprintf("__twincc_tag<%d>()->*", id)
+	if !place.Closure {
+		code = fmt.Sprintf(`static_assert(sizeof(__twincc_leak<%d, %s>), "");`, id, place.Name)
+	}
+	// What follows keeps its line and column, which are its identity.
+	line := place.Line + strings.Count(text[start:offset], "\n")
+	column := offset - strings.LastIndexByte(text[:offset], '\n') - 1
+	b.leaked[spot] = id
+	b.texts = append(b.texts, fmt.Sprintf("%s\n#line %d\n%s", code, line, strings.Repeat(" ", column)))
+	return id, true
+}
+
+// leakOffset finds the spot before a lambda, or inside a class's opening brace.
+func leakOffset(text string, start int, place entity.Place) (int, bool) {
+	var before cpptext.Token
+	named := false
+	for t := range cpptext.Tokens(text[start:]) {
+		onLine := !strings.Contains(text[start:start+t.Offset], "\n")
+		switch {
+		case place.Closure && place.Column > 0:
+			return start, true
+		case place.Closure && t.Text == "[" && (!before.IsIdentifier() || before.Text == "return"):
+			return start + t.Offset, onLine
+		case named && t.Text == "{":
+			return start + t.End(), true
+		case !named && !onLine:
+			return 0, false
+		}
+		named, before = named || t.Text == place.Name, t
+	}
+	return 0, false
+}

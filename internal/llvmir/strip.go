@@ -1,0 +1,97 @@
+package llvmir
+
+import (
+	"maps"
+	"slices"
+	"strings"
+)
+
+func isDebugRecord(code string) bool {
+	return strings.HasPrefix(code, "#dbg_") || strings.HasPrefix(code, "call void @llvm.dbg.")
+}
+
+// isDebugOnly reports whether an attachment exists only because of debug information.
+func (m *Module) isDebugOnly(id int) bool {
+	if m.nodeKind(id) != "" {
+		return true
+	}
+	// A loop with no properties gets a node just to hold its locations.
+	text := m.nodeText[id]
+	if !strings.HasPrefix(text, "distinct ") {
+		return false
+	}
+	elements := operands(text)
+	return len(elements) > 1 && !slices.ContainsFunc(elements[1:], func(e string) bool { return !m.isLocation(e) })
+}
+
+func (m *Module) isLocation(reference string) bool {
+	id, ok := m.nodeID(reference)
+	return ok && m.nodeKind(id) == "DILocation"
+}
+
+func (m *Module) withoutLocations(tuple string) string {
+	return withoutElements(tuple, m.isLocation)
+}
+
+func withoutElements(tuple string, drop func(string) bool) string {
+	open, ok := first(tuple, '{')
+	elements := operands(tuple)
+	if !ok || !slices.ContainsFunc(elements, drop) {
+		return tuple
+	}
+	return tuple[:open.end()] + strings.Join(slices.DeleteFunc(elements, drop), ", ") + "}"
+}
+
+func (m *Module) stripNamedMetadata(line string) string {
+	switch {
+	case strings.HasPrefix(line, "!llvm.dbg.cu "):
+		return ""
+	case strings.HasPrefix(line, "!llvm.module.flags "):
+		return withoutElements(line, func(flag string) bool {
+			id, ok := m.nodeID(flag)
+			return ok && (strings.Contains(m.nodeText[id], `!"Debug Info Version"`) ||
+				strings.Contains(m.nodeText[id], `!"debug-info-assignment-tracking"`))
+		}) + "\n"
+	}
+	return line
+}
+
+// OnlyForDebug returns the globals that clang emitted only because debug
+// information names them, as it does a function that is a template argument.
+func (m *Module) OnlyForDebug() map[string]bool {
+	unused := map[string]bool{}
+	var suspect func(g *Global)
+	suspect = func(g *Global) {
+		if g == nil || unused[g.Name] || g.IsDefined() && !g.IsDiscardable() {
+			return
+		}
+		unused[g.Name] = true
+		for name := range g.References() {
+			suspect(m.byName[name])
+		}
+	}
+	for _, text := range m.nodeText {
+		if strings.HasPrefix(text, "!DITemplateValueParameter") {
+			suspect(Operand{m, text}.Global())
+		}
+	}
+	if len(unused) == 0 {
+		return unused
+	}
+	var acquit func(g *Global)
+	acquit = func(g *Global) {
+		for name := range g.References() {
+			if unused[name] {
+				delete(unused, name)
+				acquit(m.byName[name])
+			}
+		}
+	}
+	suspects := maps.Clone(unused)
+	for _, g := range m.Globals {
+		if !suspects[g.Name] {
+			acquit(g)
+		}
+	}
+	return unused
+}

@@ -1,0 +1,274 @@
+package llvmir
+
+import (
+	"bufio"
+	"io"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// Edits are changes to make while a module is written. All names are the ones that were read.
+type Edits struct {
+	// StripDebug leaves out all debug information.
+	StripDebug bool
+	// Rename maps a global's name to its new one. Its comdat follows.
+	Rename map[string]string
+	// Remove lists globals to leave out. One that is still used must be renamed to another.
+	Remove map[string]bool
+	// Bytes gives string constants new contents.
+	Bytes map[string]string
+	// Copies gives one function its own versions of string constants, which other code may share.
+	Copies Copies
+	// Export lists variables that the host will read and write: they become
+	// visible, and safe from the optimizer.
+	Export []string
+	// SourceName, if set, replaces the module's record of its source file.
+	SourceName string
+}
+
+// Copies are the string constants that a function should see with other contents.
+type Copies struct {
+	Function string
+	Bytes    map[string]string
+}
+
+type writer struct {
+	*Module
+	Edits
+	out *bufio.Writer
+	// recounted holds the globals whose number of uses the edits change.
+	recounted map[string]bool
+	// reached marks the metadata nodes that the output refers to; pending, those not yet written.
+	reached []bool
+	pending []int
+}
+
+// Write prints the module with the edits applied.
+func (m *Module) Write(out io.Writer, edits Edits) error {
+	w := &writer{
+		Module: m, Edits: edits, out: bufio.NewWriterSize(out, 1<<16),
+		recounted: map[string]bool{}, reached: make([]bool, len(m.nodeText)),
+	}
+	w.findRecounted()
+	for _, it := range m.items {
+		w.writeItem(it)
+	}
+	w.writeKeepList()
+	w.writeNodes()
+	return w.out.Flush()
+}
+
+// put ignores errors, because a bufio.Writer reports its first one again from Flush.
+func (w *writer) put(texts ...string) {
+	for _, text := range texts {
+		_, _ = w.out.WriteString(text)
+	}
+}
+
+func (w *writer) findRecounted() {
+	for name := range w.Remove {
+		w.recounted[name] = true
+		if target, ok := w.Rename[name]; ok {
+			w.recounted[target] = true
+		}
+		for used := range w.byName[name].References() {
+			w.recounted[used] = true
+		}
+	}
+	for _, name := range w.Export {
+		w.recounted[name] = true
+	}
+	for name := range w.Copies.Bytes {
+		w.recounted[name] = true
+	}
+}
+
+func (w *writer) writeItem(it item) {
+	switch {
+	case it.global != nil:
+		w.writeGlobal(it.global)
+	case w.SourceName != "" && strings.HasPrefix(it.text, "source_filename "):
+		w.put("source_filename = ", quote(w.SourceName), "\n")
+	case w.StripDebug && it.text[0] == '!':
+		w.writeLine(w.stripNamedMetadata(it.text))
+	default:
+		w.writeLine(it.text)
+	}
+}
+
+func (w *writer) writeGlobal(g *Global) {
+	if w.Remove[g.Name] || g.Name == compilerUsed && w.changesKeepList() {
+		return
+	}
+	if g.Name == w.Copies.Function {
+		defer func(outer map[string]string) { w.Rename = outer }(w.Rename)
+		w.writeCopies()
+	}
+	header := g.header
+	if contents, ok := w.Bytes[g.Name]; ok {
+		header = withBytes(header, contents)
+	}
+	if slices.Contains(w.Export, g.Name) {
+		header = exported(g)
+	}
+	w.writeLine(header)
+	for line := range strings.Lines(g.body) {
+		w.writeLine(line)
+	}
+}
+
+// writeCopies defines the copied constants, and renames the originals to them.
+func (w *writer) writeCopies() {
+	rename := map[string]string{}
+	maps.Copy(rename, w.Rename)
+	for _, name := range slices.Sorted(maps.Keys(w.Copies.Bytes)) {
+		rename[name] = "twincc.copy." + name
+		w.put("@", quote(rename[name]), " = private unnamed_addr constant ", byteArray(w.Copies.Bytes[name]), ", align 1\n")
+	}
+	w.Rename = rename
+}
+
+func withBytes(header, contents string) string {
+	open, _ := first(header, '[')
+	old, _ := tokenAfter(header, "c")
+	return header[:open.start] + byteArray(contents) + header[old.end():]
+}
+
+// exported returns a variable's line as clang prints it when it sees the host's use.
+func exported(g *Global) string {
+	var b strings.Builder
+	copied := 0
+	for t := range tokens(g.header) {
+		switch t.text {
+		case "internal", "private", "hidden", "unnamed_addr", "local_unnamed_addr", "externally_initialized":
+			b.WriteString(g.header[copied:t.start])
+			copied = t.end()
+		}
+		if endsKeywords(t) {
+			return b.String() + g.header[copied:t.start] + "externally_initialized " + g.header[t.start:]
+		}
+	}
+	return g.header
+}
+
+func (w *writer) changesKeepList() bool {
+	if len(w.Export) > 0 {
+		return true
+	}
+	if list := w.byName[compilerUsed]; list != nil {
+		for name := range list.References() {
+			if w.Remove[name] {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func (w *writer) writeKeepList() {
+	if !w.changesKeepList() {
+		return
+	}
+	names := slices.Clone(w.Export)
+	if list := w.byName[compilerUsed]; list != nil {
+		names = append(slices.Collect(list.References()), names...)
+	}
+	var pointers []string
+	for _, name := range names {
+		if g := w.byName[name]; g != nil && !w.Remove[name] {
+			pointers = append(pointers, genericPointer(g))
+		}
+	}
+	if len(pointers) > 0 {
+		w.writeLine("@" + compilerUsed + " = appending global [" + strconv.Itoa(len(pointers)) + " x ptr] [" +
+			strings.Join(pointers, ", ") + `], section "llvm.metadata"` + "\n")
+	}
+}
+
+func genericPointer(g *Global) string {
+	name, _ := first(g.header, tokenGlobal)
+	if g.IsFunction() || !g.Has("addrspace") {
+		return "ptr " + name.text
+	}
+	space, _ := tokenAfter(g.header, "(")
+	return "ptr addrspacecast (ptr addrspace(" + space.text + ") " + name.text + " to ptr)"
+}
+
+// writeLine copies one line, renaming globals and noting the metadata that it keeps.
+func (w *writer) writeLine(line string) {
+	code := strings.TrimLeft(line, " ")
+	switch {
+	case w.StripDebug && isDebugRecord(code):
+		return
+	case strings.HasPrefix(code, "uselistorder") && w.isStaleOrder(code):
+		return
+	case !strings.Contains(line, "!") && (len(w.Rename) == 0 || !strings.ContainsAny(line, "@$")):
+		w.put(line)
+		return
+	}
+	copied := 0
+	replace := func(start, end int, text string) {
+		w.put(line[copied:start], text)
+		copied = end
+	}
+	var second, last token
+	for t := range tokens(line) {
+		switch t.kind {
+		case tokenGlobal, tokenComdat:
+			if name, ok := w.Rename[t.value()]; ok {
+				replace(t.start, t.end(), t.text[:1]+quote(name))
+			}
+		case tokenString:
+			if name, ok := w.Rename[t.value()]; ok && second.text == "linkageName" {
+				replace(t.start, t.end(), quote(name))
+			}
+		case tokenMeta:
+			id, isNode := w.nodeID(t.text)
+			switch {
+			case !isNode:
+			case !w.StripDebug || last.kind != tokenMeta || !w.isDebugOnly(id):
+				w.reach(id)
+			case second.kind == ',':
+				replace(second.start, t.end(), "")
+			default:
+				replace(last.start, t.end(), "")
+			}
+		}
+		second, last = last, t
+	}
+	w.put(line[copied:])
+}
+
+// isStaleOrder reports whether a use-list order counts uses that the edits change. LLVM rejects those.
+func (w *writer) isStaleOrder(directive string) bool {
+	if len(w.recounted) == 0 {
+		return false
+	}
+	if name, ok := first(directive, tokenGlobal); ok {
+		return w.recounted[name.value()] || w.recounted[w.Rename[name.value()]]
+	}
+	// Before LLVM 21, plain constants have use lists too.
+	_, isLocal := first(directive, tokenLocal)
+	return !isLocal
+}
+
+func (w *writer) reach(id int) {
+	if !w.reached[id] {
+		w.reached[id] = true
+		w.pending = append(w.pending, id)
+	}
+}
+
+func (w *writer) writeNodes() {
+	for i := 0; i < len(w.pending); i++ {
+		text := w.nodeText[w.pending[i]]
+		if w.StripDebug {
+			text = w.withoutLocations(text)
+		}
+		w.put("!", strconv.Itoa(w.pending[i]), " = ")
+		w.writeLine(text)
+		w.put("\n")
+	}
+}

@@ -1,0 +1,105 @@
+package mangle
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"regexp"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/ianlancetaylor/demangle"
+)
+
+// maxShapeBits bounds the text from which a shape is made.
+const maxShapeBits = 20
+
+var (
+	// printedCount matches the numbers in "{lambda()#2}", "{unnamed type#1}" and "$_0".
+	printedCount = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`#(\d+)\}|\$_(\d+)`) })
+	// mangledCount approximates the same on a name that cannot be demangled.
+	mangledCount = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?:E|Ut)(\d*)_|\d\$_(\d+)`) })
+)
+
+// Shape returns a key that two names share if they differ only in the numbers
+// given to closures, unnamed types and local classes, and those numbers.
+// A name that holds no such type is its own key, and is not counted.
+func Shape(name string) (key string, order []int, counted bool) {
+	name, _ = CutUnitSuffix(name)
+	if !strings.HasPrefix(name, "_Z") || !mayBeCounted(name[2:]) {
+		return name, nil, false
+	}
+	text, pattern := name, mangledCount()
+	if tree, err := demangle.ToAST(name); err == nil {
+		if !holdsLocalType(tree) {
+			return name, nil, false
+		}
+		// The demangler drops the discriminators of named local classes by itself.
+		if printed := demangle.ASTToString(tree, demangle.MaxLength(maxShapeBits)); len(printed) < 1<<maxShapeBits {
+			text, pattern = printed, printedCount()
+		}
+	}
+	hash, copied := sha256.New(), 0
+	for _, at := range pattern.FindAllStringSubmatchIndex(text, -1) {
+		digits := at[2:4]
+		if digits[0] < 0 {
+			digits = at[4:6]
+		}
+		number, err := strconv.Atoi(text[digits[0]:digits[1]])
+		if err != nil {
+			number = -1
+		}
+		order = append(order, number)
+		hash.Write([]byte(text[copied:at[0]] + "#"))
+		copied = at[1]
+	}
+	hash.Write([]byte(text[copied:]))
+	return hex.EncodeToString(hash.Sum(nil)[:16]), order, true
+}
+
+func mayBeCounted(encoding string) bool {
+	return strings.Contains(encoding, "Z") || strings.Contains(encoding, "Ul") ||
+		strings.Contains(encoding, "Ut") || strings.Contains(encoding, "$_")
+}
+
+func holdsLocalType(tree demangle.AST) bool {
+	found := false
+	visit(tree, func(node demangle.AST) {
+		switch node := node.(type) {
+		case *demangle.Closure, *demangle.UnnamedType:
+			found = true
+		case *demangle.Qualified:
+			found = found || node.LocalName
+		case *demangle.Name:
+			found = found || strings.HasPrefix(node.Name, "$_")
+		}
+	})
+	return found
+}
+
+// visit calls f once for each node, though substitutions make the tree a DAG.
+func visit(tree demangle.AST, f func(demangle.AST)) {
+	seen := map[demangle.AST]bool{}
+	tree.Traverse(func(node demangle.AST) bool {
+		if seen[node] {
+			return false
+		}
+		seen[node] = true
+		f(node)
+		return true
+	})
+}
+
+// Tag adds an ABI tag to the given identifier of a name. The result is
+// another symbol that demangles to the same declaration.
+func Tag(name, identifier, tag string) string {
+	plain, suffix := CutUnitSuffix(name)
+	before, after, found := strings.Cut(plain, sourceName(identifier))
+	tagged := before + sourceName(identifier) + "B" + sourceName(tag) + after
+	if _, err := demangle.ToAST(tagged); !found || err != nil {
+		tagged = plain + "$" + tag
+	}
+	return tagged + suffix
+}
+
+func sourceName(identifier string) string { return strconv.Itoa(len(identifier)) + identifier }
