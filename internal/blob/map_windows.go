@@ -1,0 +1,23 @@
+package blob
+
+import (
+	"errors"
+	"os"
+	"unsafe"
+
+	"golang.org/x/sys/windows"
+)
+
+func mapFile(f *os.File, size int64) (data []byte, unmap func() error, err error) {
+	mapping, err := windows.CreateFileMapping(windows.Handle(f.Fd()), nil, windows.PAGE_READONLY, 0, 0, nil)
+	if err != nil {
+		return nil, nil, err
+	}
+	// The view keeps the mapping alive.
+	addr, err := windows.MapViewOfFile(mapping, windows.FILE_MAP_READ, 0, 0, uintptr(size))
+	if err = errors.Join(err, windows.CloseHandle(mapping)); err != nil {
+		return nil, nil, err
+	}
+	start := (*byte)(unsafe.Add(nil, addr))
+	return unsafe.Slice(start, size), func() error { return windows.UnmapViewOfFile(addr) }, nil
+}

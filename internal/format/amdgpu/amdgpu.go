@@ -1,0 +1,127 @@
+// Package amdgpu reads AMD's code objects, from version 3 on.
+package amdgpu
+
+import (
+	"debug/elf"
+	"fmt"
+	"strings"
+
+	"github.com/twincc/twincc/internal/entity"
+	"github.com/twincc/twincc/internal/format"
+	"github.com/twincc/twincc/internal/format/elffile"
+)
+
+const (
+	noteOwner    = "AMDGPU\x00"
+	noteMetadata = 32
+)
+
+// Is reports whether data is a code object of a version that Parse reads.
+func Is(data []byte) bool {
+	return elffile.Machine(data) == elf.EM_AMDGPU && data[elf.EI_ABIVERSION] > 0
+}
+
+// Parse lists the kernels and variables of a code object.
+func Parse(data []byte) (*format.Module, error) {
+	f, err := elffile.Parse(data)
+	if err != nil {
+		return nil, err
+	}
+	meta, err := readNotes(f)
+	if err != nil {
+		return nil, err
+	}
+	symbols, err := f.AllSymbols()
+	if err != nil {
+		return nil, err
+	}
+	defined := make(map[string]*elffile.Symbol, len(symbols))
+	for i := range symbols {
+		if symbols[i].Section > 0 {
+			defined[symbols[i].Name] = &symbols[i]
+		}
+	}
+	m := &format.Module{Target: meta.target, Relocatable: f.Type == elf.ET_REL}
+	if m.Target == "" {
+		m.Target = versionThreeTarget(f.Flags)
+	}
+	descriptors := make(map[string]bool, len(meta.kernels))
+	for _, k := range meta.kernels {
+		// The runtime finds a kernel in the metadata, and then needs its descriptor.
+		descriptor := defined[k.descriptor]
+		if descriptor == nil || descriptors[k.descriptor] {
+			continue
+		}
+		descriptors[k.descriptor] = true
+		s := format.Symbol{Entity: entity.Entity{Kind: entity.Kernel, Name: k.name, Params: k.params}, Linkage: descriptor.Linkage()}
+		if code := defined[k.name]; code != nil {
+			s.Code = f.Content(code)
+		}
+		m.Symbols = append(m.Symbols, s)
+	}
+	for i := range symbols {
+		s := &symbols[i]
+		if s.Type == elf.STT_OBJECT && s.Section > 0 && !descriptors[s.Name] {
+			if v, ok := variable(f, s, defined); ok {
+				m.Symbols = append(m.Symbols, v)
+			}
+		}
+	}
+	return m, nil
+}
+
+// variable joins a managed variable's two symbols: a pointer under its name, and its data.
+func variable(f *elffile.File, s *elffile.Symbol, defined map[string]*elffile.Symbol) (format.Symbol, bool) {
+	const managedSuffix = ".managed"
+	if pointer, ok := strings.CutSuffix(s.Name, managedSuffix); ok && defined[pointer] != nil {
+		return format.Symbol{}, false
+	}
+	v := format.Symbol{Entity: entity.Entity{Kind: entity.Variable, Name: s.Name}, Linkage: s.Linkage(), Space: format.Global}
+	if data := defined[s.Name+managedSuffix]; data != nil {
+		s, v.Space = data, format.Managed
+	} else if f.Sections[s.Section].Flags&elf.SHF_WRITE == 0 {
+		v.Space = format.Constant
+	}
+	v.Size, v.Code = s.Size, f.Content(s)
+	return v, true
+}
+
+// readNotes merges the metadata notes, of which a device link can leave several.
+func readNotes(f *elffile.File) (*metadata, error) {
+	meta := &metadata{}
+	quota := format.NewQuota(f.Data)
+	for i := range f.Sections {
+		if f.Sections[i].Type != elf.SHT_NOTE {
+			continue
+		}
+		if err := quota.Spend(len(f.Sections[i].Data)); err != nil {
+			return nil, err
+		}
+		notes, err := f.Sections[i].Notes()
+		if err != nil {
+			return nil, err
+		}
+		for _, note := range notes {
+			if string(note.Owner) != noteOwner || note.Type != noteMetadata {
+				continue
+			}
+			if err := meta.read(note.Data); err != nil {
+				return nil, fmt.Errorf("AMDGPU metadata: %w", err)
+			}
+		}
+	}
+	return meta, nil
+}
+
+// versionThreeTarget names the processor from the ELF flags. Later versions have it in their metadata.
+func versionThreeTarget(flags uint32) string {
+	processors := map[uint32]string{
+		0x2a: "gfx803", 0x2c: "gfx900", 0x2d: "gfx902", 0x2e: "gfx904", 0x2f: "gfx906", 0x30: "gfx908",
+		0x31: "gfx909", 0x32: "gfx90c", 0x33: "gfx1010", 0x34: "gfx1011", 0x35: "gfx1012",
+		0x36: "gfx1030", 0x37: "gfx1031", 0x38: "gfx1032", 0x39: "gfx1033", 0x3f: "gfx90a",
+	}
+	if name, ok := processors[flags&0xff]; ok {
+		return name
+	}
+	return "amdgcn"
+}

@@ -1,0 +1,169 @@
+// Package cubin reads NVIDIA's ELF device images.
+package cubin
+
+import (
+	"debug/elf"
+	"encoding/binary"
+	"fmt"
+	"iter"
+	"strconv"
+	"strings"
+
+	"github.com/twincc/twincc/internal/entity"
+	"github.com/twincc/twincc/internal/format"
+	"github.com/twincc/twincc/internal/format/elffile"
+)
+
+// Symbol types and st_other bits.
+const (
+	typeRelocatableObject elf.SymType = 13
+
+	otherManaged = 0x04
+	otherKernel  = 0x10
+	otherShared  = 0x40
+)
+
+// Attributes in .nv.info and .nv.compat.
+const (
+	attrAccelerated = 0x09
+	attrParam       = 0x17
+	attrLargeParam  = 0x45
+)
+
+// sectionGlobal is the type of .nv.global in relocatable code. It has no content.
+const sectionGlobal elf.SectionType = 0x70000007
+
+var le = binary.LittleEndian
+
+// Parse lists the kernels and variables of a cubin.
+func Parse(data []byte) (*format.Module, error) {
+	f, err := elffile.Parse(data)
+	if err != nil {
+		return nil, err
+	}
+	symbols, err := f.Symbols(elf.SHT_SYMTAB)
+	if err != nil {
+		return nil, err
+	}
+	info := map[string][]byte{}
+	for _, s := range f.Sections {
+		if kernel, ok := strings.CutPrefix(s.Name, ".nv.info."); ok {
+			info[kernel] = s.Data
+		}
+	}
+	quota := format.NewQuota(data)
+	m := &format.Module{Target: target(f), Relocatable: f.Type == elf.ET_REL}
+	for i := range symbols {
+		s := &symbols[i]
+		if s.Section <= 0 {
+			continue
+		}
+		out := format.Symbol{Entity: entity.Entity{Name: s.Name}, Linkage: s.Linkage(), Code: f.Content(s)}
+		switch section := &f.Sections[s.Section]; {
+		case s.Type == elf.STT_FUNC && s.Other&otherKernel != 0:
+			out.Kind = entity.Kernel
+			if err = quota.Spend(len(info[s.Name])); err == nil {
+				out.Params, err = params(info[s.Name])
+			}
+			if err != nil {
+				return nil, fmt.Errorf("parameters of %s: %w", s.Name, err)
+			}
+		case isVariable(s, section):
+			out.Kind, out.Size, out.Space = entity.Variable, s.Size, space(s, section)
+			if section.Type == sectionGlobal {
+				out.Code = nil
+			}
+		default:
+			continue
+		}
+		m.Symbols = append(m.Symbols, out)
+	}
+	return m, nil
+}
+
+func isVariable(s *elffile.Symbol, section *elffile.Section) bool {
+	if (s.Type != elf.STT_OBJECT && s.Type != typeRelocatableObject) || s.Other&otherShared != 0 {
+		return false
+	}
+	// Bank 0 holds parameters, and bank 2 the compiler's own tables.
+	return strings.HasPrefix(section.Name, ".nv.global") || section.Name == ".nv.constant3" || section.Name == ".nv.constant.user"
+}
+
+func space(s *elffile.Symbol, section *elffile.Section) format.Space {
+	switch {
+	case s.Other&otherManaged != 0:
+		return format.Managed
+	case strings.HasPrefix(section.Name, ".nv.constant"):
+		return format.Constant
+	}
+	return format.Global
+}
+
+func target(f *elffile.File) string {
+	sm, accelerated := f.Flags&0xff, f.Flags&0x800 != 0
+	if f.ABIVersion >= 8 {
+		sm, accelerated = f.Flags>>8&0xff, f.Flags&0x8 != 0
+		if compat := f.Section(".nv.compat"); compat != nil {
+			for attribute, value := range records(compat.Data) {
+				accelerated = accelerated || (attribute == attrAccelerated && len(value) > 0 && value[0] == 1)
+			}
+		}
+	}
+	name := "sm_" + strconv.Itoa(int(sm))
+	if accelerated {
+		name += "a"
+	}
+	return name
+}
+
+// records yields each attribute with its value. The value of one that runs past the end is nil.
+func records(data []byte) iter.Seq2[byte, []byte] {
+	const formatSized = 4
+	return func(yield func(byte, []byte) bool) {
+		for len(data) >= 4 {
+			start, end := 2, 4
+			if data[0] == formatSized {
+				start, end = 4, 4+int(le.Uint16(data[2:]))
+			}
+			if end > len(data) {
+				yield(data[1], nil)
+				return
+			}
+			if !yield(data[1], data[start:end]) {
+				return
+			}
+			data = data[end:]
+		}
+	}
+}
+
+func params(info []byte) ([]entity.Param, error) {
+	count := 0
+	for attribute, value := range records(info) {
+		isParam := attribute == attrParam || attribute == attrLargeParam
+		if value == nil || (isParam && len(value) < 12) {
+			return nil, fmt.Errorf("attribute %#x is cut short", attribute)
+		}
+		if isParam {
+			count++
+		}
+	}
+	list := make([]entity.Param, count)
+	for attribute, value := range records(info) {
+		var size uint64
+		switch attribute {
+		case attrParam:
+			size = uint64(le.Uint32(value[8:]) >> 18)
+		case attrLargeParam:
+			size = uint64(le.Uint16(value[8:]))
+		default:
+			continue
+		}
+		ordinal := int(le.Uint16(value[4:]))
+		if ordinal >= count {
+			return nil, fmt.Errorf("parameter %d of %d", ordinal, count)
+		}
+		list[ordinal] = entity.Param{Offset: uint64(le.Uint16(value[6:])), Size: size}
+	}
+	return list, nil
+}

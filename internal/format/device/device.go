@@ -1,0 +1,216 @@
+// Package device reads device code in any of the known formats: it opens
+// containers, decompresses their parts, and hands each image to its reader.
+package device
+
+import (
+	"bytes"
+	"debug/elf"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/twincc/twincc/internal/blob"
+	"github.com/twincc/twincc/internal/entity"
+	"github.com/twincc/twincc/internal/format"
+	"github.com/twincc/twincc/internal/format/amdgpu"
+	"github.com/twincc/twincc/internal/format/bundle"
+	"github.com/twincc/twincc/internal/format/cubin"
+	"github.com/twincc/twincc/internal/format/elffile"
+	"github.com/twincc/twincc/internal/format/fatbin"
+	"github.com/twincc/twincc/internal/format/offloadbin"
+	"github.com/twincc/twincc/internal/format/ptx"
+	"github.com/twincc/twincc/internal/format/spirv"
+)
+
+// maxDepth bounds containers within containers. A compressed bundle in an offload binary has three levels.
+const maxDepth = 4
+
+// Image is the code for one target.
+type Image struct {
+	format.Module
+	Kind  format.Kind
+	Codec format.Codec
+	// Size is the decompressed length, and Stored the room taken in the file.
+	// Images that were compressed together share that room by their sizes.
+	Size, Stored uint64
+	// Digest stands for the content, within one process. It is 0 unless asked for.
+	Digest uint64
+}
+
+// Readable reports whether the image's symbols are known.
+func (i *Image) Readable() bool { return readerFor(i.Kind) != nil }
+
+func readerFor(kind format.Kind) func([]byte) (*format.Module, error) {
+	switch kind {
+	case format.Cubin:
+		return cubin.Parse
+	case format.PTX:
+		return ptx.Parse
+	case format.CodeObject:
+		return amdgpu.Parse
+	case format.SPIRV:
+		return spirv.Parse
+	case format.CPUObject:
+		return parseCPUObject
+	default:
+		return nil
+	}
+}
+
+// IsContainer reports whether data starts with a fat binary, a bundle or an offload binary.
+func IsContainer(data []byte) bool { return fatbin.Is(data) || bundle.Is(data) || offloadbin.Is(data) }
+
+// Split returns the parts of the container at the start of data, and its
+// length. Anything else is returned whole, as one part.
+func Split(data []byte) (parts []format.Part, length uint64, err error) {
+	switch {
+	case fatbin.Is(data):
+		return fatbin.Parse(data)
+	case bundle.Is(data):
+		return bundle.Parse(data)
+	case offloadbin.Is(data):
+		return offloadbin.Parse(data)
+	}
+	return []format.Part{{Data: data}}, uint64(len(data)), nil
+}
+
+// Sniff tells an image's format from its first bytes.
+func Sniff(data []byte) format.Kind {
+	switch machine := elffile.Machine(data); {
+	case machine == elffile.EMCUDA:
+		return format.Cubin
+	case amdgpu.Is(data):
+		return format.CodeObject
+	case machine == elf.EM_X86_64 || machine == elf.EM_AARCH64:
+		return format.CPUObject
+	case spirv.Is(data):
+		return format.SPIRV
+	case bytes.HasPrefix(data, []byte("BC\xc0\xde")), bytes.HasPrefix(data, []byte("\xde\xc0\x17\x0b")):
+		return format.Bitcode
+	case ptx.Is(data):
+		return format.PTX
+	}
+	return format.Unknown
+}
+
+// Each calls visit with every image in a part, in order. The image has no
+// symbols yet, and data is valid until visit returns.
+func Each(part format.Part, budget *blob.Budget, visit func(image *Image, data []byte) error) error {
+	return each(part, budget, 0, visit)
+}
+
+func each(part format.Part, budget *blob.Budget, depth int, visit func(*Image, []byte) error) error {
+	if depth == maxDepth {
+		return fmt.Errorf("containers are nested more than %d deep", maxDepth)
+	}
+	err := budget.Expand(part, func(data []byte) error {
+		if part.Kind != "" || !IsContainer(data) {
+			image := &Image{Kind: part.Kind, Codec: part.Codec, Size: uint64(len(data)), Stored: uint64(len(part.Data))}
+			if image.Target = part.Target; image.Kind == "" {
+				image.Kind = Sniff(data)
+			}
+			return visit(image, data)
+		}
+		return eachInside(part, data, budget, depth, visit)
+	})
+	if err != nil && part.Target != "" {
+		return fmt.Errorf("image for %s: %w", part.Target, err)
+	}
+	return err
+}
+
+func eachInside(outer format.Part, data []byte, budget *blob.Budget, depth int, visit func(*Image, []byte) error) error {
+	parts, _, err := Split(data)
+	if err != nil {
+		return err
+	}
+	for _, part := range parts {
+		err := each(part, budget, depth+1, func(image *Image, content []byte) error {
+			if outer.Codec != "" {
+				image.Codec = outer.Codec
+				image.Stored = uint64(float64(image.Stored) * float64(len(outer.Data)) / float64(len(data)))
+			}
+			if image.Target == "" {
+				image.Target = outer.Target
+			}
+			return visit(image, content)
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Read fills in the image's symbols from its data, to which it keeps no reference.
+func (i *Image) Read(data []byte, digests bool) error {
+	if digests {
+		i.Digest = format.Digest(data)
+	}
+	if read := readerFor(i.Kind); read != nil {
+		module, err := read(data)
+		if errors.Is(err, elffile.ErrUnsupported) {
+			i.Kind = format.Unknown
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+		i.Relocatable, i.Symbols = module.Relocatable, module.Symbols
+		i.Target = i.bestTarget(module.Target)
+	}
+	if i.Target == "" {
+		i.Target = "unknown"
+	}
+	quota := format.NewQuota(data)
+	for s := range i.Symbols {
+		if err := quota.Spend(len(i.Symbols[s].Code)); err != nil {
+			return err
+		}
+		i.Symbols[s].Detach(digests)
+	}
+	return nil
+}
+
+// bestTarget prefers the container's label, which is what the runtime selects
+// by, unless that names only an architecture.
+func (i *Image) bestTarget(own string) string {
+	switch {
+	case i.Target == "", i.Target == "amdgcn", i.Target == "nvptx64":
+		return own
+	case i.Kind == format.PTX && strings.HasPrefix(i.Target, "sm_"):
+		return own
+	}
+	return i.Target
+}
+
+// parseCPUObject reads an OpenMP image for an ordinary processor.
+func parseCPUObject(data []byte) (*format.Module, error) {
+	f, err := elffile.Parse(data)
+	if err != nil {
+		return nil, err
+	}
+	m := &format.Module{Target: strings.ToLower(strings.TrimPrefix(f.Machine.String(), "EM_")), Relocatable: f.Type == elf.ET_REL}
+	// The runtime looks names up as the dynamic loader does.
+	table := elf.SHT_DYNSYM
+	if m.Relocatable {
+		table = elf.SHT_SYMTAB
+	}
+	symbols, err := f.Symbols(table)
+	for i := range symbols {
+		s := &symbols[i]
+		out := format.Symbol{Entity: entity.Entity{Name: s.Name}, Linkage: s.Linkage(), Code: f.Content(s)}
+		switch {
+		case s.Section <= 0:
+			continue
+		case s.Type == elf.STT_FUNC && s.Bind != elf.STB_LOCAL && (strings.HasPrefix(s.Name, "__omp_offloading_") || strings.HasPrefix(s.Name, "_ZTS")):
+			out.Kind = entity.Kernel
+		case s.Type == elf.STT_OBJECT:
+			out.Kind, out.Size, out.Space = entity.Variable, s.Size, format.Global
+		default:
+			continue
+		}
+		m.Symbols = append(m.Symbols, out)
+	}
+	return m, err
+}

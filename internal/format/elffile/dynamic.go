@@ -1,0 +1,78 @@
+package elffile
+
+import (
+	"debug/elf"
+
+	"github.com/twincc/twincc/internal/format"
+)
+
+// Dynamic returns the first value of each tag in the dynamic segment.
+func (f *File) Dynamic() map[elf.DynTag]uint64 {
+	tags := map[elf.DynTag]uint64{}
+	for _, s := range f.Segments {
+		if s.Type != elf.PT_DYNAMIC {
+			continue
+		}
+		for rest := s.Data; len(rest) >= 16 && le.Uint64(rest) != 0; rest = rest[16:] {
+			tag := elf.DynTag(le.Uint64(rest))
+			if _, seen := tags[tag]; !seen {
+				tags[tag] = le.Uint64(rest[8:])
+			}
+		}
+		break
+	}
+	return tags
+}
+
+// Soname returns a shared library's own name, or "".
+func (f *File) Soname() string {
+	tags := f.Dynamic()
+	offset, ok := tags[elf.DT_SONAME]
+	if !ok {
+		return ""
+	}
+	name, _ := format.CString(f.loaded(tags[elf.DT_STRTAB], tags[elf.DT_STRSZ]), offset)
+	return string(name)
+}
+
+// IsLibrary tells a shared library from a position-independent executable.
+func (f *File) IsLibrary() bool {
+	tags := f.Dynamic()
+	_, debuggable := tags[elf.DT_DEBUG]
+	return f.Type == elf.ET_DYN && !debuggable && elf.DynFlag1(tags[elf.DT_FLAGS_1])&elf.DF_1_PIE == 0
+}
+
+// loaded returns up to size bytes of what the loader puts at addr.
+func (f *File) loaded(addr, size uint64) []byte {
+	for _, s := range f.Segments {
+		if offset := addr - s.Addr; s.Type == elf.PT_LOAD && offset < uint64(len(s.Data)) {
+			return s.Data[offset : offset+min(size, uint64(len(s.Data))-offset)]
+		}
+	}
+	return nil
+}
+
+// inferSections rebuilds the tables that the loader uses, for a file whose section headers were stripped.
+func (f *File) inferSections() {
+	tags := f.Dynamic()
+	if len(tags) == 0 {
+		return
+	}
+	f.Sections = []Section{{}}
+	add := func(kind elf.SectionType, addr, size uint64) {
+		data := f.loaded(addr, size)
+		f.Sections = append(f.Sections, Section{Type: kind, Flags: elf.SHF_ALLOC, Addr: addr, Size: uint64(len(data)), Data: data, Link: 1})
+	}
+	add(elf.SHT_STRTAB, tags[elf.DT_STRTAB], tags[elf.DT_STRSZ])
+	add(elf.SHT_INIT_ARRAY, tags[elf.DT_INIT_ARRAY], tags[elf.DT_INIT_ARRAYSZ])
+	add(elf.SHT_RELA, tags[elf.DT_RELA], tags[elf.DT_RELASZ])
+	add(elf.SHT_RELA, tags[elf.DT_JMPREL], tags[elf.DT_PLTRELSZ])
+	// No tag gives the number of symbols, but only those that relocations use matter.
+	var last uint32
+	for _, s := range f.Sections[len(f.Sections)-2:] {
+		for r := range s.Relocations() {
+			last = max(last, r.Symbol)
+		}
+	}
+	add(elf.SHT_DYNSYM, tags[elf.DT_SYMTAB], (uint64(last)+1)*symbolSize)
+}

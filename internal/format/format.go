@@ -1,0 +1,149 @@
+// Package format holds what the readers of GPU file formats share. Each format
+// has a package below this one. Readers take a byte slice, return views of it,
+// and check every size that the data claims.
+package format
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"hash/maphash"
+
+	"github.com/twincc/twincc/internal/entity"
+)
+
+// Kind is the format of a device image.
+type Kind string
+
+// The formats of device images.
+const (
+	Cubin      Kind = "cubin"
+	PTX        Kind = "ptx"
+	CodeObject Kind = "amdgpu"
+	SPIRV      Kind = "spirv"
+	// CPUObject is ELF for an ordinary processor that serves as an offload target.
+	CPUObject Kind = "elf"
+	LTOIR     Kind = "lto-ir"
+	Bitcode   Kind = "bitcode"
+	Unknown   Kind = "unknown"
+)
+
+// Codec is a compression method.
+type Codec string
+
+// The codecs. The empty one means stored as it is.
+const (
+	LZ4  Codec = "lz4"
+	Zstd Codec = "zstd"
+	Zlib Codec = "zlib"
+)
+
+// Part is one member of a container, before decompression.
+type Part struct {
+	// Kind is empty when the container does not say, or cannot be trusted to.
+	Kind Kind
+	// Target is empty when the container does not say.
+	Target string
+	Data   []byte
+	Codec  Codec
+	// Size is the claimed length after decompression. It is 0 for a zstd frame that states its own.
+	Size uint64
+}
+
+// Module is what one device image defines.
+type Module struct {
+	Target string
+	// Relocatable code needs a device link before it can be loaded.
+	Relocatable bool
+	Symbols     []Symbol
+}
+
+// Space is the memory that a device variable lives in.
+type Space string
+
+// The memory spaces.
+const (
+	Global   Space = "global"
+	Constant Space = "constant"
+	Managed  Space = "managed"
+)
+
+// Linkage says what a device link does with two definitions of a name.
+type Linkage uint8
+
+// The linkages.
+const (
+	Local Linkage = iota
+	Strong
+	Weak
+)
+
+// Symbol is a kernel or a variable that a device image defines.
+type Symbol struct {
+	entity.Entity
+	Space   Space
+	Linkage Linkage
+	// Code is a kernel's instructions or a variable's initial value. It is a
+	// view of the image, which Detach ends.
+	Code     []byte
+	CodeSize uint64
+	// Digest stands for Code, within one process. It is 0 unless asked for.
+	Digest uint64
+}
+
+var digestSeed = maphash.MakeSeed()
+
+// Digest hashes data for comparison within one process.
+func Digest(data []byte) uint64 { return maphash.Bytes(digestSeed, data) }
+
+// Detach lets the symbol outlive its image.
+func (s *Symbol) Detach(digest bool) {
+	s.CodeSize = uint64(len(s.Code))
+	if digest {
+		s.Digest = Digest(s.Code)
+	}
+	s.Code = nil
+}
+
+// Slice returns size bytes of data from offset, or says how far they are out of bounds.
+func Slice(data []byte, offset, size uint64) ([]byte, error) {
+	if offset > uint64(len(data)) {
+		return nil, fmt.Errorf("starts at %#x, past the end at %#x", offset, len(data))
+	}
+	if rest := uint64(len(data)) - offset; size > rest {
+		return nil, fmt.Errorf("claims %d bytes, %d remain", size, rest)
+	}
+	return data[offset : offset+size : offset+size], nil
+}
+
+// MaxName is the longest name, in bytes.
+const MaxName = 1 << 20
+
+// CString returns the NUL-terminated string at offset, without the NUL.
+func CString(data []byte, offset uint64) ([]byte, bool) {
+	if offset >= uint64(len(data)) {
+		return nil, false
+	}
+	text, _, ok := bytes.Cut(data[offset:min(uint64(len(data)), offset+MaxName+1)], []byte{0})
+	return text, ok
+}
+
+// AlignUp rounds n up to a multiple of align, which is not 0.
+func AlignUp(n, align uint64) uint64 { return (n + align - 1) / align * align }
+
+// Quota bounds what a reader copies or hashes by the size of its input. Tables
+// hold offsets, so a small file could name the same large range a million times.
+type Quota struct{ left int64 }
+
+// NewQuota allows several times the input's size, since string tables share tails and symbols have aliases.
+func NewQuota(input []byte) *Quota { return &Quota{left: 1<<20 + 16*int64(len(input))} }
+
+// Spend fails once the quota is used up.
+func (q *Quota) Spend(size int) error {
+	if q.left -= int64(size); q.left < 0 {
+		return errOverlap
+	}
+	return nil
+}
+
+var errOverlap = errors.New("its tables refer to the same bytes too many times")
