@@ -6,10 +6,14 @@ TEST_TOOLCHAINS := clang cuda hip
 PKG ?= ./...
 ARGS ?=
 
-.PHONY: build test lint
+.PHONY: build demo test lint gpu-test gpu-build gpu-run bench
 
 build:
 	CGO_ENABLED=0 $(GO) build -trimpath -o bin/twincc ./cmd/twincc
+
+demo: build
+	$(SETUP) clang cuda
+	@scripts/demo.sh build/demo
 
 test:
 	$(SETUP) $(TEST_TOOLCHAINS)
@@ -19,3 +23,17 @@ lint:
 	$(SETUP) lint
 	$(GO) vet $(PKG)
 	. ./.toolchain/lint.sh && golangci-lint run $(ARGS) $(PKG)
+
+gpu-test: gpu-build
+	build/gpu-test/run.sh
+
+gpu-build: build
+	$(SETUP) clang cuda
+	test/gpu/build.sh build/gpu-test
+
+gpu-run:
+	build/gpu-test/run.sh
+
+bench: build
+	$(SETUP) clang cuda hip ccache
+	$(GO) run ./bench $(ARGS)

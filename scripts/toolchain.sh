@@ -126,8 +126,18 @@ setup_hip() {
     usr=$prefix/debian/usr
   fi
   mkdir -p "$prefix/include" "$prefix/share"
-  ln -s "$usr/include/hip" "$prefix/include/hip"
+  cp -RL "$usr/include/hip" "$prefix/include/hip"
   ln -s "$usr/share/hip" "$prefix/share/hip"
+  # HIP 5's __syncthreads calls a fence that these device libraries no longer have. The strongest one will do.
+  local declarations=$prefix/include/hip/amd_detail/device_library_decls.h
+  if grep -qs __atomic_work_item_fence "$declarations"; then
+    cat >>"$declarations" <<'END'
+#pragma once
+extern "C" inline __device__ void __atomic_work_item_fence(__cl_mem_fence_flags, __memory_order, __memory_scope) {
+  __builtin_amdgcn_fence(__ATOMIC_SEQ_CST, "");
+}
+END
+  fi
   # The headers read a macro that clang no longer defines.
   set_flags HIP_FLAGS "--rocm-path=$prefix" "--rocm-device-lib-path=$prefix/lib/amdgcn/bitcode" \
     -D__AMDGCN_WAVEFRONT_SIZE=64

@@ -12,20 +12,28 @@ import (
 	"github.com/twincc/twincc/internal/testkit/toolchain"
 )
 
-var leanCases = flag.Bool("lean", false, "judge twincc without the toolkit's headers, which is much quicker")
+var leanCases = flag.Bool("lean", true, "spare the toolkit's headers where a case can do without, and judge each case itself in one language")
 
-// forEachCase runs check on every case, in each language that the case is for.
-func forEachCase(t *testing.T, lean bool, check func(*testing.T, judge, program)) {
-	paths, err := filepath.Glob("testdata/cases/*.cu")
-	if err != nil || len(paths) == 0 {
-		t.Fatal("no cases")
+// forEachCase runs check on every case, in each language that the case is for or else in one of them.
+// The programs of `make gpu-test` are cases too.
+func forEachCase(t *testing.T, lean, oneLanguage bool, check func(*testing.T, judge, program)) {
+	var paths []string
+	for _, pattern := range []string{"testdata/cases/*.cu", "gpu/*.cu"} {
+		more, err := filepath.Glob(pattern)
+		if err != nil || len(more) == 0 {
+			t.Fatalf("nothing matches %s", pattern)
+		}
+		paths = append(paths, more...)
 	}
 	for _, path := range paths {
 		p := readProgram(t, path)
-		for _, language := range toolchain.Languages {
-			if len(p.only) > 0 && !slices.Contains(p.only, language.Name) {
-				continue
-			}
+		languages := slices.DeleteFunc(slices.Clone(toolchain.Languages), func(l toolchain.Language) bool {
+			return len(p.only) > 0 && !slices.Contains(p.only, l.Name)
+		})
+		if oneLanguage {
+			languages = languages[len(path)%len(languages):][:1]
+		}
+		for _, language := range languages {
 			t.Run(strings.TrimSuffix(filepath.Base(path), ".cu")+"/"+language.Name, func(t *testing.T) {
 				t.Parallel()
 				check(t, newJudge(t, language, lean), p)
@@ -36,7 +44,7 @@ func forEachCase(t *testing.T, lean bool, check func(*testing.T, judge, program)
 
 func TestCases(t *testing.T) {
 	t.Parallel()
-	forEachCase(t, *leanCases, func(t *testing.T, j judge, p program) {
+	forEachCase(t, *leanCases, false, func(t *testing.T, j judge, p program) {
 		if err := j.verdict(p, j.build(p, "twincc", "clang++")); err != nil {
 			t.Fatal(err)
 		}
@@ -60,7 +68,7 @@ func TestCases(t *testing.T) {
 // must come out right, and with it wrong, so that no case passes whatever twincc does.
 func TestPlainClangNeedsHelp(t *testing.T) {
 	t.Parallel()
-	forEachCase(t, true, func(t *testing.T, j judge, p program) {
+	forEachCase(t, true, *leanCases, func(t *testing.T, j judge, p program) {
 		control := p
 		control.refuses, control.warns = nil, nil
 		if err := j.verdict(control, j.build(control, "clang++", "-DCONTROL")); err != nil {

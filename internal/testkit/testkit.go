@@ -75,7 +75,7 @@ func Need(t testing.TB, toolchains ...string) toolchain.Env {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return env.WithPath(filepath.Dir(twincc)).With("TWINCC_CACHE_DIR", t.TempDir())
+	return env.WithPath(filepath.Dir(twincc)).With("TWINCC_CACHE_DIR", t.TempDir()).With("TMPDIR", t.TempDir())
 }
 
 // Runtime returns case.h and the recording runtime.

@@ -103,6 +103,9 @@ int add_case(void (*run)(int *)) {
 }
 
 void use_variable(const volatile void *shadow) { look_up("variable", shadow); }
+void write_variable(const volatile void *shadow, int) { use_variable(shadow); }
+void read_variable(const volatile void *shadow, int *) { use_variable(shadow); }
+void expect(const char *, const int *, int) {}
 void use_host(const volatile void *) {}
 }
 
