@@ -86,7 +86,7 @@ func (c comparison) matching(one compiler, situations []situation) []situation {
 	return slices.DeleteFunc(slices.Clone(situations), func(s situation) bool {
 		// Every compile is a cold one without a cache, and for ccache so is every edit.
 		repeatsCold := s == unchanged && !one.caches || (s == firstEdit || s == edited) && (one.peer || !one.caches)
-		return repeatsCold || !c.filter.MatchString(c.name() + "/" + s.name + "/" + one.name)
+		return repeatsCold || !c.filter.MatchString(c.name()+"/"+s.name+"/"+one.name)
 	})
 }
 
