@@ -1,8 +1,69 @@
 package cli
 
-import "github.com/spf13/cobra"
+import (
+	"fmt"
+	"io"
+	"os"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/twincc/twincc/internal/finding"
+)
+
+// exitFound is the status for errors found by check, and differences found by diff.
+const exitFound = 1
 
 // inspectionCommands are the subcommands that read finished binaries.
 func inspectionCommands() []*cobra.Command {
-	return nil
+	return []*cobra.Command{newCheck()}
+}
+
+// needs checks the number of a command's arguments, and says what they are.
+func needs(least, most int, what string) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		if len(args) < least || len(args) > most {
+			return fmt.Errorf("%s needs %s; see twincc %[1]s --help", cmd.Name(), what)
+		}
+		return nil
+	}
+}
+
+// onTerminal reports whether w is a screen that understands escape sequences.
+func onTerminal(w io.Writer) bool {
+	f, ok := w.(*os.File)
+	if !ok || os.Getenv("TERM") == "" || os.Getenv("TERM") == "dumb" {
+		return false
+	}
+	info, err := f.Stat()
+	return err == nil && info.Mode()&os.ModeCharDevice != 0
+}
+
+func inColour(w io.Writer) bool { return os.Getenv("NO_COLOR") == "" && onTerminal(w) }
+
+// failOnFiles prints a line for each file in err, which may join several.
+func failOnFiles(cmd *cobra.Command, err error) error {
+	if err == nil {
+		return nil
+	}
+	errs := []error{err}
+	if joined, ok := err.(interface{ Unwrap() []error }); ok {
+		errs = joined.Unwrap()
+	}
+	for _, err := range errs {
+		cmd.PrintErrln("twincc: error:", finding.Printable(err.Error()))
+	}
+	return exitStatus(exitUsage)
+}
+
+// counted gives "1 file" or "2 files".
+func counted(n int, noun string) string {
+	if n != 1 {
+		if stem, ok := strings.CutSuffix(noun, "y"); ok {
+			noun = stem + "ie"
+		}
+		noun += "s"
+	}
+	return strconv.Itoa(n) + " " + noun
 }

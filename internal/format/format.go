@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"hash/maphash"
+	"strings"
 
 	"github.com/twincc/twincc/internal/entity"
 )
@@ -28,6 +29,25 @@ const (
 	Unknown   Kind = "unknown"
 )
 
+// Language is a programming model, each with its own runtime.
+type Language string
+
+// The languages.
+const (
+	CUDA   Language = "cuda"
+	HIP    Language = "hip"
+	OpenMP Language = "openmp"
+	SYCL   Language = "sycl"
+)
+
+// Title spells the language as its makers do.
+func (l Language) Title() string {
+	if l == OpenMP {
+		return "OpenMP"
+	}
+	return strings.ToUpper(string(l))
+}
+
 // Codec is a compression method.
 type Codec string
 
@@ -44,8 +64,10 @@ type Part struct {
 	Kind Kind
 	// Target is empty when the container does not say.
 	Target string
-	Data   []byte
-	Codec  Codec
+	// Language is set by the containers that can mix several.
+	Language Language
+	Data     []byte
+	Codec    Codec
 	// Size is the claimed length after decompression. It is 0 for a zstd frame that states its own.
 	Size uint64
 }
@@ -55,7 +77,10 @@ type Module struct {
 	Target string
 	// Relocatable code needs a device link before it can be loaded.
 	Relocatable bool
-	Symbols     []Symbol
+	// Standalone is set when the image holds nothing but kernels. Only then is
+	// a kernel's code free of addresses that depend on its neighbours.
+	Standalone bool
+	Symbols    []Symbol
 }
 
 // Space is the memory that a device variable lives in.

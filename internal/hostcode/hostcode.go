@@ -15,17 +15,6 @@ import (
 	"github.com/twincc/twincc/internal/hostcode/memory"
 )
 
-// Language is a programming model, each with its own runtime.
-type Language string
-
-// The languages.
-const (
-	CUDA   Language = "cuda"
-	HIP    Language = "hip"
-	OpenMP Language = "openmp"
-	SYCL   Language = "sycl"
-)
-
 // Registration ties a host address to a device name.
 type Registration struct {
 	Kind entity.Kind
@@ -37,11 +26,13 @@ type Registration struct {
 	Managed bool
 	// Extern marks a variable that another file defines.
 	Extern bool
+	// Input is the relocatable code that the name came from, when nvlink joined several.
+	Input *Module
 }
 
 // Wrapper is the record that host code passes to the runtime for one fat binary.
 type Wrapper struct {
-	Language Language
+	Language format.Language
 	// Container is the address of the fat binary. In an object it may be that of an undefined symbol.
 	Container uint64
 	// DeviceLinked is set on what nvlink produced.
@@ -65,10 +56,10 @@ func wrapperAt(image *memory.Image, addr uint64) (Wrapper, bool) {
 	if len(data) < wrapperSize {
 		return Wrapper{}, false
 	}
-	w := Wrapper{Language: HIP}
+	w := Wrapper{Language: format.HIP}
 	switch le.Uint32(data) {
 	case cudaMagic:
-		w.Language, w.DeviceLinked = CUDA, le.Uint32(data[4:]) == linkedVersion
+		w.Language, w.DeviceLinked = format.CUDA, le.Uint32(data[4:]) == linkedVersion
 	case hipMagic:
 	case hipPackMagic:
 		w.External = true
@@ -85,8 +76,8 @@ type Module struct {
 	Registrations []Registration
 	// Reached is set if the code that registers the fat binary was found.
 	Reached bool
-	// AwaitsLink is set if that code calls a function which only a device link defines.
-	AwaitsLink bool
+	// Awaits is the undefined function that this code calls, which only a device link defines.
+	Awaits string
 	// Absorbed is set on the input to a device link, whose result is registered in its place.
 	Absorbed bool
 }
@@ -97,15 +88,15 @@ type Result struct {
 	Modules []*Module
 	// Descriptors are the arguments of the OpenMP and SYCL registration calls.
 	Descriptors []Descriptor
-	// Globals are SYCL's device globals, which are registered apart from any image.
-	Globals []Registration
 	// Lost counts the registration calls whose arguments could not be recovered.
 	Lost int
+	// Exhausted is set if the limit on interpreted instructions was reached.
+	Exhausted bool
 }
 
 // Descriptor is a table of images and entries.
 type Descriptor struct {
-	Language Language
+	Language format.Language
 	Addr     uint64
 	// Size is set when Addr is that of an offload binary, as in LLVM's own SYCL.
 	Size uint64
@@ -115,7 +106,7 @@ type Descriptor struct {
 func Recover(image *memory.Image) *Result {
 	t := newTracer(image)
 	for _, constructor := range image.Constructors() {
-		t.trace(constructor, t.eagerness())
+		t.trace(constructor)
 	}
 	for _, s := range image.File.Sections {
 		if !strings.HasSuffix(s.Name, "FatBinSegment") {
@@ -135,6 +126,7 @@ func Recover(image *memory.Image) *Result {
 			t.result.Lost++
 		}
 	}
+	t.result.Exhausted = t.steps <= 0
 	return &t.result
 }
 

@@ -32,7 +32,7 @@ func (t *tracer) traceStragglers() {
 			return
 		}
 		if i := sort.Search(len(starts), func(i int) bool { return starts[i] > site }) - 1; i >= 0 && t.once(seenKey{site: starts[i]}) {
-			t.trace(starts[i], 0)
+			t.trace(starts[i])
 		}
 	}
 }

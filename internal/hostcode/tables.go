@@ -1,12 +1,14 @@
 package hostcode
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
 
 	"github.com/twincc/twincc/internal/entity"
 	"github.com/twincc/twincc/internal/format"
+	"github.com/twincc/twincc/internal/format/offloadbin"
 	"github.com/twincc/twincc/internal/hostcode/memory"
 )
 
@@ -35,14 +37,14 @@ func NewTables(image *memory.Image) *Tables {
 }
 
 // Entries returns the registrations in the file's entry sections.
-func (t *Tables) Entries() (map[Language][]Registration, error) {
-	all := map[Language][]Registration{}
+func (t *Tables) Entries() (map[format.Language][]Registration, error) {
+	all := map[format.Language][]Registration{}
 	for _, s := range t.image.File.Sections {
 		prefix, isOld := strings.CutSuffix(s.Name, "_offloading_entries")
 		if !isOld && s.Name != "llvm_offload_entries" {
 			continue
 		}
-		implied := map[string]Language{"omp": OpenMP, "cuda": CUDA, "hip": HIP}[prefix]
+		implied := map[string]format.Language{"omp": format.OpenMP, "cuda": format.CUDA, "hip": format.HIP}[prefix]
 		if err := t.entries(s.Addr, s.Addr+uint64(len(s.Data)), implied, all); err != nil {
 			return nil, fmt.Errorf("section %s: %w", s.Name, err)
 		}
@@ -63,7 +65,7 @@ func (t *Tables) span(begin, end uint64) ([]byte, error) {
 }
 
 // entries reads either layout. A new entry starts with a zero and a version, where an old one has two pointers.
-func (t *Tables) entries(begin, end uint64, implied Language, into map[Language][]Registration) error {
+func (t *Tables) entries(begin, end uint64, implied format.Language, into map[format.Language][]Registration) error {
 	table, err := t.span(begin, end)
 	if err != nil {
 		return err
@@ -72,7 +74,7 @@ func (t *Tables) entries(begin, end uint64, implied Language, into map[Language]
 		fields, flags, language, size := begin+at, le.Uint32(table[at+24:]), implied, uint64(oldEntrySize)
 		if second := t.image.Pointer(begin + at + 8); t.image.Pointer(begin+at) == 0 && uint16(second) == 1 && second>>16&0xffff <= 8 && t.isNew(begin+at, end) {
 			fields, flags, size = begin+at+16, uint32(second>>32), newEntrySize
-			language = map[uint16]Language{0: implied, 1: OpenMP, 2: CUDA, 3: HIP, 4: HIP, 8: SYCL}[uint16(second>>16)]
+			language = cmp.Or(offloadbin.Language(uint16(second>>16)), implied)
 		}
 		at += size
 		r := Registration{Kind: entity.Kernel, Host: t.image.Pointer(fields), Name: t.image.String(t.image.Pointer(fields + 8)), Size: t.image.Pointer(fields + 16)}
@@ -82,11 +84,11 @@ func (t *Tables) entries(begin, end uint64, implied Language, into map[Language]
 		if r.Size > 0 {
 			r.Kind = entity.Variable
 		}
-		if language == CUDA || language == HIP {
+		if language == format.CUDA || language == format.HIP {
 			r.Managed, r.Extern = flags&gpuKindMask == gpuKindManaged, flags&gpuExtern != 0
 		}
-		isTexture := language != OpenMP && flags&gpuKindMask > gpuKindManaged
-		if r.Name != "" && language != "" && !isTexture && (language != OpenMP || flags&ompRequires == 0) {
+		isTexture := language != format.OpenMP && flags&gpuKindMask > gpuKindManaged
+		if r.Name != "" && language != "" && !isTexture && (language != format.OpenMP || flags&ompRequires == 0) {
 			into[language] = append(into[language], r)
 		}
 	}
@@ -109,7 +111,7 @@ type Program struct {
 // Programs reads a descriptor. OpenMP's is one program. SYCL's has one for each target.
 func (t *Tables) Programs(d Descriptor) ([]*Program, error) {
 	read := t.openMP
-	if d.Language == SYCL {
+	if d.Language == format.SYCL {
 		read = t.sycl
 	}
 	programs, err := read(d)
@@ -138,10 +140,10 @@ func (t *Tables) openMP(d Descriptor) ([]*Program, error) {
 		}
 		p.Parts = append(p.Parts, format.Part{Data: data})
 	}
-	found := map[Language][]Registration{}
+	found := map[format.Language][]Registration{}
 	begin, end := t.pair(d.Addr + 16)
-	err := t.entries(begin, end, OpenMP, found)
-	p.Registrations = found[OpenMP]
+	err := t.entries(begin, end, format.OpenMP, found)
+	p.Registrations = found[format.OpenMP]
 	return []*Program{p}, err
 }
 
@@ -174,9 +176,9 @@ func (t *Tables) sycl(d Descriptor) ([]*Program, error) {
 		if uint8(kind>>24) == formatCompressed {
 			part.Codec = format.Zstd
 		}
-		found := map[Language][]Registration{}
+		found := map[format.Language][]Registration{}
 		begin, end := t.pair(ranges + 16)
-		if err := errors.Join(t.entries(begin, end, SYCL, found), t.quota.Spend(len(part.Target))); err != nil {
+		if err := errors.Join(t.entries(begin, end, format.SYCL, found), t.quota.Spend(len(part.Target))); err != nil {
 			return nil, err
 		}
 		p := byTarget[part.Target]
@@ -184,7 +186,7 @@ func (t *Tables) sycl(d Descriptor) ([]*Program, error) {
 			p = &Program{Addr: t.image.Pointer(ranges)}
 			byTarget[part.Target], programs = p, append(programs, p)
 		}
-		p.Parts, p.Registrations = append(p.Parts, part), append(p.Registrations, found[SYCL]...)
+		p.Parts, p.Registrations = append(p.Parts, part), append(p.Registrations, found[format.SYCL]...)
 		record += size
 	}
 	return programs, nil

@@ -28,7 +28,6 @@ const (
 	registerManagedHIP
 	registerOpenMP
 	registerSYCL
-	registerDeviceGlobal
 	// A callback registers the entities of one file after a device link.
 	callback
 	// A profiling hook preserves every register.
@@ -36,8 +35,6 @@ const (
 	neverReturns
 	irrelevant
 )
-
-const deviceGlobalAdd = "_ZN4sycl3_V16detail17device_global_map3addEPKvPKc"
 
 func roleOfName(name string) role {
 	switch name {
@@ -55,8 +52,6 @@ func roleOfName(name string) role {
 		return registerOpenMP
 	case "__sycl_register_lib":
 		return registerSYCL
-	case deviceGlobalAdd:
-		return registerDeviceGlobal
 	case "mcount", "_mcount", "__fentry__":
 		return profilingHook
 	case "__stack_chk_fail", "abort", "exit", "__cxa_throw", "_Unwind_Resume", "__assert_fail":
@@ -84,7 +79,9 @@ type tracer struct {
 	names *format.Quota
 	// failed and succeeded hold the addresses of registration calls.
 	failed, succeeded map[uint64]bool
-	hasDeviceGlobals  bool
+	// inputs gives the input to a device link that each callback belongs to, and input that of the one running.
+	inputs map[uint64]*Module
+	input  *Module
 }
 
 // seenKey keeps a call that two paths reach from counting twice.
@@ -93,29 +90,19 @@ type seenKey struct{ site, first, host, name uint64 }
 func newTracer(image *memory.Image) *tracer {
 	t := &tracer{
 		walker: newWalker(image), byContainer: map[uint64]int{}, roles: map[uint64]role{}, seen: map[seenKey]bool{},
-		names: format.NewQuota(image.File.Data), failed: map[uint64]bool{}, succeeded: map[uint64]bool{},
+		names: format.NewQuota(image.File.Data), failed: map[uint64]bool{}, succeeded: map[uint64]bool{}, inputs: map[uint64]*Module{},
 	}
 	t.onCall, t.isTailCall = t.call, t.passesRuntimeObject
 	// With relocatable HIP code the link defines the handle's slot, as zero.
 	for _, addr := range image.Addresses(func(name string) bool { return strings.HasPrefix(name, "__hip_gpubin_handle") }) {
 		t.mem.Store(cpu.Known(addr), 8, cpu.Known(0))
 	}
-	t.hasDeviceGlobals = image.Addresses(func(name string) bool { return name == deviceGlobalAdd }) != nil
 	return t
 }
 
-// eagerness is how deep the first pass follows every call. SYCL registers device
-// globals from a C++ object's constructor, which takes nothing recognizable.
-func (t *tracer) eagerness() int {
-	if t.hasDeviceGlobals {
-		return 3
-	}
-	return 0
-}
-
-func (t *tracer) trace(function uint64, eager int) {
+func (t *tracer) trace(function uint64) {
 	t.loopLimit = idleRounds
-	t.run(cpu.Start(t.mem, function), frame{eager: eager})
+	t.run(cpu.Start(t.mem, function), frame{})
 }
 
 // module returns a fat binary's record, and its handle.
@@ -187,7 +174,7 @@ func (t *tracer) roleOfShape(args [6]cpu.Value, f *frame) role {
 		return unknownRole
 	}
 	switch fifth := int32(args[4].Bits); {
-	case module.Language == HIP && args[2] != args[3] && args[5].Known:
+	case module.Language == format.HIP && args[2] != args[3] && args[5].Known:
 		return registerManagedHIP
 	case fifth == -1 || (fifth > 0 && args[5].Is(0) && t.image.IsCode(args[1].Bits)):
 		return registerKernel
@@ -255,7 +242,9 @@ func (t *tracer) follow(m *cpu.Machine, target uint64, f *frame) {
 		if t.once(seenKey{site: target, first: handle.Bits}) {
 			t.progress++
 		}
+		t.input = t.inputs[target]
 		t.enter(m, target, frame{depth: f.depth + 1})
+		t.input = nil
 	case f.eager > 0 && t.moduleOf(handle) == nil:
 		t.enter(m, target, frame{depth: f.depth + 1, eager: f.eager - 1, linking: f.linking})
 	case t.moduleOf(handle) != nil:
@@ -288,11 +277,11 @@ func (t *tracer) linkedBinary(m *cpu.Machine, target uint64, f *frame) {
 	module, handle := t.module(w)
 	module.Reached = true
 	if t.image.IsCode(target) {
-		module.Absorbed, t.roles[args[0].Bits] = true, callback
+		module.Absorbed, t.roles[args[0].Bits], t.inputs[args[0].Bits] = true, callback, module
 		t.enter(m, target, frame{depth: f.depth + 1, eager: 1, linking: true})
 		return
 	}
-	module.AwaitsLink = true
+	module.Awaits = t.image.Import(target)
 	m.Skip(cpu.Value{})
 	m.SetFirstArg(handle)
 	t.enter(m, args[0].Bits, frame{depth: f.depth + 1})
@@ -303,9 +292,9 @@ func (t *tracer) descriptor(r role, args [6]cpu.Value) {
 		t.result.Lost++
 		return
 	}
-	d := Descriptor{Language: OpenMP, Addr: args[0].Bits}
+	d := Descriptor{Language: format.OpenMP, Addr: args[0].Bits}
 	if r == registerSYCL {
-		d.Language, d.Size = SYCL, args[1].Bits
+		d.Language, d.Size = format.SYCL, args[1].Bits
 	}
 	if t.once(seenKey{first: d.Addr}) {
 		t.result.Descriptors = append(t.result.Descriptors, d)
@@ -314,19 +303,17 @@ func (t *tracer) descriptor(r role, args [6]cpu.Value) {
 
 func (t *tracer) register(r role, site uint64, args [6]cpu.Value) {
 	module, host, name, size := t.moduleOf(args[0]), args[1], args[3], cpu.Known(0)
-	reg := Registration{Kind: entity.Variable, Managed: r == registerManagedCUDA || r == registerManagedHIP}
+	reg := Registration{Kind: entity.Variable, Input: t.input, Managed: r == registerManagedCUDA || r == registerManagedHIP}
 	switch r {
 	case registerKernel:
 		reg.Kind = entity.Kernel
 	case registerManagedHIP:
 		size = args[4]
-	case registerDeviceGlobal:
-		host, name = args[0], args[1]
 	default:
 		size, reg.Extern = args[5], uint32(args[4].Bits) != 0
 	}
 	reg.Name, reg.Host, reg.Size = t.name(name), host.Bits, size.Bits
-	if reg.Name == "" || !host.Known || !size.Known || (module == nil && r != registerDeviceGlobal) {
+	if reg.Name == "" || !host.Known || !size.Known || module == nil {
 		t.failed[site] = true
 		return
 	}
@@ -337,9 +324,5 @@ func (t *tracer) register(r role, site uint64, args [6]cpu.Value) {
 	}
 	t.progress++
 	t.steps += stepsPerRegistration
-	if r == registerDeviceGlobal {
-		t.result.Globals = append(t.result.Globals, reg)
-	} else {
-		module.Registrations = append(module.Registrations, reg)
-	}
+	module.Registrations = append(module.Registrations, reg)
 }

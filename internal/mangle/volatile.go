@@ -60,6 +60,22 @@ func Readable(name string) string {
 	return Demangle(trimStaticPrefix(name))
 }
 
+// UnitIDOf returns the id that makes a static entity's name unique in a device link, or "".
+func UnitIDOf(name string) string {
+	if plain := trimStaticPrefix(name); plain != name {
+		_, id, _ := strings.Cut(name[len("__nv_static_"):len(name)-len(plain)-1], "_")
+		return id
+	}
+	if !strings.Contains(name, "static") && !strings.Contains(name, "intern") {
+		return ""
+	}
+	_, suffix := CutUnitSuffix(name)
+	for _, marker := range []string{".static.", ".intern.", "__static__", "__intern__"} {
+		suffix = strings.TrimPrefix(suffix, marker)
+	}
+	return suffix
+}
+
 func withoutUnitID(name string) string {
 	if strings.Contains(name, "static") || strings.Contains(name, "intern") {
 		name, _ = CutUnitSuffix(trimStaticPrefix(name))

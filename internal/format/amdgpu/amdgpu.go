@@ -12,8 +12,9 @@ import (
 )
 
 const (
-	noteOwner    = "AMDGPU\x00"
-	noteMetadata = 32
+	noteOwner      = "AMDGPU\x00"
+	noteMetadata   = 32
+	descriptorSize = 64
 )
 
 // Is reports whether data is a code object of a version that Parse reads.
@@ -59,8 +60,13 @@ func Parse(data []byte) (*format.Module, error) {
 		}
 		m.Symbols = append(m.Symbols, s)
 	}
+	constants := f.Section(".rodata")
+	m.Standalone = constants != nil && constants.Size == descriptorSize*uint64(len(m.Symbols))
 	for i := range symbols {
 		s := &symbols[i]
+		if (s.Type == elf.STT_FUNC && !descriptors[s.Name+".kd"]) || (s.Type == elf.STT_OBJECT && !descriptors[s.Name] && !strings.HasPrefix(s.Name, "__hip_cuid_")) {
+			m.Standalone = false
+		}
 		if s.Type == elf.STT_OBJECT && s.Section > 0 && !descriptors[s.Name] {
 			if v, ok := variable(f, s, defined); ok {
 				m.Symbols = append(m.Symbols, v)

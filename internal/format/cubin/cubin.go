@@ -46,13 +46,18 @@ func Parse(data []byte) (*format.Module, error) {
 		return nil, err
 	}
 	info := map[string][]byte{}
+	standalone := true
 	for _, s := range f.Sections {
+		// Bank 4 holds the addresses of globals and functions.
+		if strings.HasPrefix(s.Name, ".nv.global") || s.Name == ".nv.constant3" || (s.Name == ".nv.constant4" && s.Size > 0) {
+			standalone = false
+		}
 		if kernel, ok := strings.CutPrefix(s.Name, ".nv.info."); ok {
 			info[kernel] = s.Data
 		}
 	}
 	quota := format.NewQuota(data)
-	m := &format.Module{Target: target(f), Relocatable: f.Type == elf.ET_REL}
+	m := &format.Module{Target: target(f), Relocatable: f.Type == elf.ET_REL, Standalone: standalone}
 	for i := range symbols {
 		s := &symbols[i]
 		if s.Section <= 0 {

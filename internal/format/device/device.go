@@ -156,7 +156,7 @@ func (i *Image) Read(data []byte, digests bool) error {
 		if err != nil {
 			return err
 		}
-		i.Relocatable, i.Symbols = module.Relocatable, module.Symbols
+		i.Relocatable, i.Standalone, i.Symbols = module.Relocatable, module.Standalone, module.Symbols
 		i.Target = i.bestTarget(module.Target)
 	}
 	if i.Target == "" {

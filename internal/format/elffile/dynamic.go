@@ -9,19 +9,26 @@ import (
 // Dynamic returns the first value of each tag in the dynamic segment.
 func (f *File) Dynamic() map[elf.DynTag]uint64 {
 	tags := map[elf.DynTag]uint64{}
+	for tag, value := range f.dynamicEntries {
+		if _, seen := tags[tag]; !seen {
+			tags[tag] = value
+		}
+	}
+	return tags
+}
+
+func (f *File) dynamicEntries(yield func(elf.DynTag, uint64) bool) {
 	for _, s := range f.Segments {
 		if s.Type != elf.PT_DYNAMIC {
 			continue
 		}
 		for rest := s.Data; len(rest) >= 16 && le.Uint64(rest) != 0; rest = rest[16:] {
-			tag := elf.DynTag(le.Uint64(rest))
-			if _, seen := tags[tag]; !seen {
-				tags[tag] = le.Uint64(rest[8:])
+			if !yield(elf.DynTag(le.Uint64(rest)), le.Uint64(rest[8:])) {
+				break
 			}
 		}
-		break
+		return
 	}
-	return tags
 }
 
 // Soname returns a shared library's own name, or "".
@@ -33,6 +40,23 @@ func (f *File) Soname() string {
 	}
 	name, _ := format.CString(f.loaded(tags[elf.DT_STRTAB], tags[elf.DT_STRSZ]), offset)
 	return string(name)
+}
+
+// Needed returns the names of the libraries that the file is loaded with.
+func (f *File) Needed() (names []string) {
+	const most, longest = 1024, 4096
+	tags := f.Dynamic()
+	table := f.loaded(tags[elf.DT_STRTAB], tags[elf.DT_STRSZ])
+	for tag, value := range f.dynamicEntries {
+		if tag != elf.DT_NEEDED {
+			continue
+		}
+		name, _ := format.CString(table, value)
+		if names = append(names, string(name[:min(len(name), longest)])); len(names) == most {
+			break
+		}
+	}
+	return names
 }
 
 // IsLibrary tells a shared library from a position-independent executable.

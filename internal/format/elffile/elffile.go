@@ -164,7 +164,7 @@ func (f *File) readSegments() error {
 			Addr: le.Uint64(table[16:]), Size: le.Uint64(table[40:]),
 		}
 		if size := le.Uint64(table[32:]); size > 0 && (s.Type == elf.PT_LOAD || s.Type == elf.PT_DYNAMIC) {
-			if s.Data, err = format.Slice(f.Data, le.Uint64(table[8:]), size); err != nil && !f.isDebugFile() {
+			if s.Data, err = format.Slice(f.Data, le.Uint64(table[8:]), size); err != nil && !f.IsDebugFile() {
 				return fmt.Errorf("ELF segment %d: %w; the file may be truncated", len(f.Segments), err)
 			}
 		}
@@ -173,8 +173,8 @@ func (f *File) readSegments() error {
 	return nil
 }
 
-// isDebugFile recognizes split debug info, which may keep the segment table of the file it came from.
-func (f *File) isDebugFile() bool {
+// IsDebugFile recognizes split debug info, which may keep the segment table of the file it came from.
+func (f *File) IsDebugFile() bool {
 	text := f.Section(".text")
 	return text != nil && text.Type == elf.SHT_NOBITS
 }

@@ -25,6 +25,21 @@ var le = binary.LittleEndian
 // Is reports whether data starts with an offload binary.
 func Is(data []byte) bool { return bytes.HasPrefix(data, []byte(magic)) }
 
+// Language translates LLVM's number for an offload kind. It is "" for an unknown one.
+func Language(kind uint16) format.Language {
+	switch kind {
+	case 1:
+		return format.OpenMP
+	case 2:
+		return format.CUDA
+	case 3, 4: // HIP was renumbered after LLVM 20.
+		return format.HIP
+	case 8:
+		return format.SYCL
+	}
+	return ""
+}
+
 // Parse returns the images of the offload binary at the start of data, and its length.
 func Parse(data []byte) (parts []format.Part, length uint64, err error) {
 	if parts, length, err = parse(data); err != nil {
@@ -77,6 +92,7 @@ func parseEntry(data, entry []byte, pairSize uint64) (part format.Part, err erro
 	if part.Data, err = format.Slice(data, le.Uint64(entry[24:]), le.Uint64(entry[32:])); err != nil {
 		return part, fmt.Errorf("image: %w", err)
 	}
+	part.Language = Language(le.Uint16(entry[2:]))
 	count := le.Uint64(entry[16:])
 	if count > maxStrings {
 		return part, fmt.Errorf("claims %d strings, the limit is %d", count, maxStrings)

@@ -1,0 +1,61 @@
+package blob
+
+import (
+	"runtime"
+	"sync"
+	"sync/atomic"
+)
+
+// maxWorkers bounds the images that are in memory at once, however many processors there are.
+const maxWorkers = 8
+
+// helpers counts the goroutines that calls of Each have running.
+var helpers atomic.Int32
+
+// Each calls work for 0 to n-1, on spare processors where there are any, and returns
+// the error of the lowest index that failed. Calls may nest, and may read mapped files.
+func Each(n int, work func(i int) error) error {
+	var (
+		next   atomic.Int64
+		failed atomic.Bool
+		group  sync.WaitGroup
+	)
+	errs := make([]error, n)
+	step := func() bool {
+		if failed.Load() {
+			return false
+		}
+		i := int(next.Add(1)) - 1
+		if i >= n {
+			return false
+		}
+		if errs[i] = Guard(func() error { return work(i) }); errs[i] != nil {
+			failed.Store(true)
+		}
+		return true
+	}
+	for more := true; more; more = step() {
+		for int(next.Load()) < n-1 && !failed.Load() && hire() {
+			group.Go(func() {
+				defer helpers.Add(-1)
+				for step() { //nolint:revive // step does the work
+				}
+			})
+		}
+	}
+	group.Wait()
+	for _, err := range errs {
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func hire() bool {
+	if int(helpers.Add(1)) < min(maxWorkers, runtime.GOMAXPROCS(0)) {
+		return true
+	}
+	helpers.Add(-1)
+	return false
+}
