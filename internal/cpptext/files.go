@@ -4,12 +4,15 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/twincc/twincc/internal/entity"
 )
 
-// Files reads source files as they were written, each once. The zero value is ready to use.
+// Files reads source files as they were written, each once. The zero value is
+// ready to use, from any number of goroutines.
 type Files struct {
+	mutex sync.Mutex
 	files map[string]*file
 }
 
@@ -19,6 +22,8 @@ type file struct {
 }
 
 func (f *Files) open(path string) *file {
+	f.mutex.Lock()
+	defer f.mutex.Unlock()
 	if f.files[path] == nil {
 		// A file that cannot be read is empty, and every question about it gets the cautious answer.
 		data, _ := os.ReadFile(path)
@@ -58,6 +63,20 @@ func (f *Files) BodyFollows(at entity.Position) bool {
 		}
 	}
 	return false
+}
+
+// SitesOn counts the tokens on a line, as it was written, that may begin a lambda, class or enumeration.
+func (f *Files) SitesOn(at entity.Position) int {
+	text, start := f.From(entity.Position{File: at.File, Line: at.Line})
+	var before Token
+	count := 0
+	for t := range Tokens(text[start:after(text, start, "\n")]) {
+		if MayBeSite(t.Text) && !continuesExpression(before, t) {
+			count++
+		}
+		before = t
+	}
+	return count
 }
 
 // maxDeclarationLines is how far above a name its specifiers are looked for.

@@ -117,6 +117,14 @@ func (p *Preprocessed) Tokens(file string, first, last int) []string {
 	return tokens
 }
 
+// SameLines reports whether a range of lines became the same tokens in another pass.
+func (p *Preprocessed) SameLines(other *Preprocessed, file string, first, last int) bool {
+	return slices.EqualFunc(p.between(file, first, last), other.between(file, first, last), func(mine, theirs int) bool {
+		a, b := p.pieces[mine], other.pieces[theirs]
+		return a.line == b.line && p.text[a.start:a.end] == other.text[b.start:b.end]
+	})
+}
+
 // tokensOf yields a piece's tokens, with offsets into the whole text.
 func (p *Preprocessed) tokensOf(index int) func(func(Token) bool) {
 	return func(yield func(Token) bool) {

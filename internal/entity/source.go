@@ -57,11 +57,9 @@ type Place struct {
 	Closure bool
 	// FunctionLine is where the outermost function around it starts, or 0 if unknown.
 	FunctionLine int
-	// Site tells apart the types that one line defines. It is empty until that is needed.
-	Site string
 }
 
-// The values of Place.Site for a host type that has no one counterpart on a device.
+// The labels for a host type that has no one counterpart on a device.
 const (
 	SiteUnseen    = "unseen"
 	SiteAmbiguous = "ambiguous"

@@ -40,16 +40,18 @@ type writer struct {
 	out *bufio.Writer
 	// recounted holds the globals whose number of uses the edits change.
 	recounted map[string]bool
-	// reached marks the metadata nodes that the output refers to; pending, those not yet written.
-	reached []bool
-	pending []int
+	// pending holds the metadata nodes that the output refers to. By a node's old
+	// number, numbers and cookies give one more than its index there.
+	pending []string
+	numbers []int
+	cookies map[int]int
 }
 
 // Write prints the module with the edits applied.
 func (m *Module) Write(out io.Writer, edits Edits) error {
 	w := &writer{
 		Module: m, Edits: edits, out: bufio.NewWriterSize(out, 1<<16),
-		recounted: map[string]bool{}, reached: make([]bool, len(m.nodeText)),
+		recounted: map[string]bool{}, numbers: make([]int, len(m.nodeText)), cookies: map[int]int{},
 	}
 	w.findRecounted()
 	for _, it := range m.items {
@@ -228,8 +230,10 @@ func (w *writer) writeLine(line string) {
 			id, isNode := w.nodeID(t.text)
 			switch {
 			case !isNode:
+			case last.text == "!srcloc":
+				replace(t.start, t.end(), w.cookie(id))
 			case !w.StripDebug || last.kind != tokenMeta || !w.isDebugOnly(id):
-				w.reach(id)
+				replace(t.start, t.end(), w.reach(id))
 			case second.kind == ',':
 				replace(second.start, t.end(), "")
 			default:
@@ -254,20 +258,33 @@ func (w *writer) isStaleOrder(directive string) bool {
 	return !isLocal
 }
 
-func (w *writer) reach(id int) {
-	if !w.reached[id] {
-		w.reached[id] = true
-		w.pending = append(w.pending, id)
+// reach returns the reference that a node has in the output. Nodes are numbered in
+// order of use, so that the text does not depend on the debug information left out.
+func (w *writer) reach(id int) string {
+	if w.numbers[id] == 0 {
+		w.pending = append(w.pending, w.nodeText[id])
+		w.numbers[id] = len(w.pending)
 	}
+	return "!" + strconv.Itoa(w.numbers[id]-1)
+}
+
+// cookie replaces an offset into the front end's source buffers, which means
+// nothing to a separate back end and changes with every edit, by a count.
+func (w *writer) cookie(id int) string {
+	if w.cookies[id] == 0 {
+		w.pending = append(w.pending, "!{i64 "+strconv.Itoa(len(w.cookies)+1)+"}")
+		w.cookies[id] = len(w.pending)
+	}
+	return "!" + strconv.Itoa(w.cookies[id]-1)
 }
 
 func (w *writer) writeNodes() {
 	for i := 0; i < len(w.pending); i++ {
-		text := w.nodeText[w.pending[i]]
+		text := w.pending[i]
 		if w.StripDebug {
 			text = w.withoutLocations(text)
 		}
-		w.put("!", strconv.Itoa(w.pending[i]), " = ")
+		w.put("!", strconv.Itoa(i), " = ")
 		w.writeLine(text)
 		w.put("\n")
 	}

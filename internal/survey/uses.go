@@ -102,9 +102,9 @@ func (p *Pass) UsesOf(e *entity.Entity) []entity.Position {
 	return positions
 }
 
-// Others lists the variables and functions that are not part of the contract,
+// Others lists the variables or the functions that are not part of the contract,
 // with their positions: on the host those that are not registered, on a device its ordinary functions.
-func (p *Pass) Others() []*entity.Entity {
+func (p *Pass) Others(kind entity.Kind) []*entity.Entity {
 	known := map[*llvmir.Global]*entity.Entity{}
 	for e, g := range p.globals {
 		known[g] = e
@@ -112,7 +112,7 @@ func (p *Pass) Others() []*entity.Entity {
 	var others []*entity.Entity
 	for _, g := range p.Module.Globals {
 		e := known[g]
-		if e != nil && e.Kind != entity.Function || !g.IsDefined() || p.isManagedData(g) {
+		if g.IsFunction() != (kind == entity.Function) || e != nil && e.Kind != entity.Function || !g.IsDefined() || p.isManagedData(g) {
 			continue
 		}
 		node := g.Debug()

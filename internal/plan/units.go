@@ -1,0 +1,82 @@
+package plan
+
+import (
+	"fmt"
+	"slices"
+)
+
+// Unit is the jobs that turn one source file into one output, in the driver's order.
+type Unit struct {
+	Source string
+	Jobs   []Job
+	// Host and Devices index the jobs that read CUDA or HIP source and generate code.
+	// Host is -1 if there is none.
+	Host    int
+	Devices []int
+}
+
+// IsOffload reports whether the unit has sides that must agree.
+func (u *Unit) IsOffload() bool { return u.Host >= 0 && len(u.Devices) > 0 }
+
+// Needs lists the earlier jobs whose outputs a job reads.
+func (u *Unit) Needs(index int) []int {
+	var needs []int
+	for i, earlier := range u.Jobs[:index] {
+		if u.Jobs[index].Mentions(earlier.Output()) {
+			needs = append(needs, i)
+		}
+	}
+	return needs
+}
+
+// Split groups the jobs by source file. If the command links, the jobs of the link are returned apart.
+func (p *Plan) Split(links bool) (units []*Unit, link []Job, err error) {
+	owners := map[string]*Unit{}
+	bySource := map[string]*Unit{}
+	for n, job := range p.Jobs {
+		var readers []*Unit
+		for _, earlier := range p.Jobs[:n] {
+			if u := owners[earlier.Output()]; job.Mentions(earlier.Output()) && !slices.Contains(readers, u) {
+				readers = append(readers, u)
+			}
+		}
+		if len(readers) == 0 && job.IsCompile() {
+			if bySource[job.Input()] == nil {
+				bySource[job.Input()] = &Unit{Source: job.Input(), Host: -1}
+				units = append(units, bySource[job.Input()])
+			}
+			readers = append(readers, bySource[job.Input()])
+		}
+		switch {
+		case links && (n == len(p.Jobs)-1 || len(readers) != 1 || readers[0] == nil):
+			link = append(link, job)
+		case len(readers) == 0:
+			// An assembler's job, for one of the other files of the command.
+			units = append(units, &Unit{Jobs: []Job{job}, Host: -1})
+			owners[job.Output()] = units[len(units)-1]
+		case len(readers) > 1 || job.Output() == "":
+			return nil, nil, fmt.Errorf("it runs %s in a way that is not known", job.Tool())
+		default:
+			if err := readers[0].add(job); err != nil {
+				return nil, nil, err
+			}
+			owners[job.Output()] = readers[0]
+		}
+	}
+	return units, link, nil
+}
+
+func (u *Unit) add(job Job) error {
+	index := len(u.Jobs)
+	u.Jobs = append(u.Jobs, job)
+	switch language := job.Language(); {
+	case language != "cuda" && language != "hip" || !job.Has(Actions...):
+	case job.Target() != "":
+		u.Devices = append(u.Devices, index)
+	case u.Host >= 0:
+		return fmt.Errorf("it compiles %s twice for the host", u.Source)
+	default:
+		u.Host = index
+	}
+	return nil
+}
