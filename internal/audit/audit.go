@@ -89,7 +89,7 @@ func Check(paths []string, options Options) *Report {
 		report.Unverified = append(report.Unverified, c.unverified...)
 		return nil
 	})
-	report.Findings = withoutRepeats(slices.Concat(report.Findings, checkLinks(all), checkObjects(all), checkLibraries(all)))
+	report.Findings = withoutRepeats(slices.Concat(report.Findings, checkLinks(all), checkObjects(all), checkSYCLNames(all), checkLibraries(all)))
 	return report
 }
 

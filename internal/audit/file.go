@@ -25,12 +25,14 @@ type fileCheck struct {
 	summary    *summary
 }
 
-func (c *fileCheck) run() error {
-	c.summary = summarize(c.File, c.alone)
+func (c *fileCheck) run() (err error) {
+	if c.summary, err = summarize(c.File, c.alone); err != nil {
+		return err
+	}
 	shadows := shadowSizes(c.File)
 	outcomes := make([]outcome, len(c.FatBinaries))
 	var done atomic.Int64
-	err := c.Each(func(i int, b *gpufile.FatBinary) (err error) {
+	err = c.Each(func(i int, b *gpufile.FatBinary) (err error) {
 		outcomes[i], err = verify(c.Name, b, shadows, c.summary.shared[b])
 		if c.options.Progress != nil {
 			c.options.Progress(c.Name, int(done.Add(1)), len(outcomes))

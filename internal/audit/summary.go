@@ -26,6 +26,7 @@ type summary struct {
 	unitIDs []string
 	// kernels are those that a linker or loader can confuse with another file's.
 	kernels []*kernel
+	sycl    []syclKernel
 	// shared finds them by fat binary and device name, while the file is being read.
 	shared map[*gpufile.FatBinary]map[string]*kernel
 	// unlinked is the relocatable code in a linked file, and links the device links that the file offers to others.
@@ -55,7 +56,7 @@ type body struct {
 	code uint64
 }
 
-func summarize(f *gpufile.File, alone bool) *summary {
+func summarize(f *gpufile.File, alone bool) (*summary, error) {
 	s := &summary{name: f.Name, kind: f.Type, member: f.Member, found: f.Found, shared: map[*gpufile.FatBinary]map[string]*kernel{}}
 	for _, b := range f.FatBinaries {
 		if b.Role == gpufile.Unlinked && f.Type != gpufile.Object && f.Host != nil {
@@ -63,14 +64,19 @@ func summarize(f *gpufile.File, alone bool) *summary {
 		}
 	}
 	if alone || f.Host == nil {
-		return s
+		return s, nil
 	}
-	if f.Type == gpufile.Object {
-		s.addObject(f)
-	} else {
+	if f.Type != gpufile.Object {
 		s.addLinked(f)
+		return s, nil
 	}
-	return s
+	s.addObject(f)
+	for _, b := range f.FatBinaries {
+		if err := s.addSYCL(b); err != nil {
+			return nil, err
+		}
+	}
+	return s, nil
 }
 
 func (s *summary) addKernel(b *gpufile.FatBinary, k *kernel) {

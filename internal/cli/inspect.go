@@ -17,7 +17,7 @@ const exitFound = 1
 
 // inspectionCommands are the subcommands that read finished binaries.
 func inspectionCommands() []*cobra.Command {
-	return []*cobra.Command{newCheck()}
+	return []*cobra.Command{newCheck(), newList(), newExtract(), newDiff()}
 }
 
 // needs checks the number of a command's arguments, and says what they are.
@@ -47,11 +47,11 @@ func failOnFiles(cmd *cobra.Command, err error) error {
 	if err == nil {
 		return nil
 	}
-	errs := []error{err}
 	if joined, ok := err.(interface{ Unwrap() []error }); ok {
-		errs = joined.Unwrap()
-	}
-	for _, err := range errs {
+		for _, err := range joined.Unwrap() {
+			_ = failOnFiles(cmd, err)
+		}
+	} else {
 		cmd.PrintErrln("twincc: error:", finding.Printable(err.Error()))
 	}
 	return exitStatus(exitUsage)

@@ -62,16 +62,18 @@ func parseNVIDIA(target string) (n nvidia, ok bool) {
 	form, rest, _ := strings.Cut(target, "_")
 	digits := strings.TrimRight(rest, "af")
 	version, err := strconv.Atoi(digits)
-	// CUDA 13 renamed sm_101.
-	if version == 101 {
-		version = 110
-	}
 	n = nvidia{portable: form == "compute" || form == "lto", version: version, suffix: rest[len(digits):]}
 	return n, err == nil && (n.portable || form == "sm")
 }
 
 func (d nvidia) runs(target string) bool {
 	code, ok := parseNVIDIA(target)
+	// CUDA 13 renamed sm_101 to sm_110. It is a family of its own.
+	for _, version := range []*int{&code.version, &d.version} {
+		if *version == 101 {
+			*version = 110
+		}
+	}
 	switch {
 	case !ok || code.version > d.version:
 		return false

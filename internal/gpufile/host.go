@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/twincc/twincc/internal/entity"
 	"github.com/twincc/twincc/internal/format"
 	"github.com/twincc/twincc/internal/format/bundle"
 	"github.com/twincc/twincc/internal/format/device"
@@ -19,7 +20,11 @@ import (
 	"github.com/twincc/twincc/internal/hostcode/memory"
 )
 
-const offloadSection = ".llvm.offloading"
+const (
+	offloadSection = ".llvm.offloading"
+	// syclNames is where Intel's compiler lists an object's device symbols. It survives linking.
+	syclNames = ".tgtsym"
+)
 
 // sectionLanguage tells which sections hold fat binaries back to back.
 func sectionLanguage(name string) format.Language {
@@ -42,7 +47,7 @@ func mayHaveGPUCode(e *elffile.File) bool {
 	room := len(e.Data)
 	for _, s := range e.Sections {
 		if sectionLanguage(s.Name) != "" || strings.HasSuffix(s.Name, "FatBinSegment") || strings.Contains(s.Name, "offload") ||
-			strings.HasPrefix(s.Name, bundle.Magic) || s.Name == SYCLNames {
+			strings.HasPrefix(s.Name, bundle.Magic) || s.Name == syclNames {
 			return true
 		}
 		if s.Type == elf.SHT_STRTAB {
@@ -113,7 +118,7 @@ type hostReader struct {
 
 func (r *hostReader) read() error {
 	traced := hostcode.Recover(r.image)
-	if r.Lost = traced.Lost; r.Lost > 0 || traced.Exhausted {
+	if r.Lost = traced.Lost; r.Lost > 0 || traced.Incomplete {
 		r.HostUnread = NotRecovered
 	}
 	tables := hostcode.NewTables(r.image)
@@ -141,8 +146,8 @@ func (r *hostReader) read() error {
 	}
 	entries, err := tables.Entries()
 	r.attachEntries(entries)
-	if r.Type != Object && r.image.File.Section(SYCLNames) != nil && !described[format.SYCL] && len(r.SYCLSymbols()) > 0 {
-		r.pool(format.SYCL)
+	if names := r.image.File.Section(syclNames); names != nil && !described[format.SYCL] {
+		r.attachEntries(map[format.Language][]hostcode.Registration{format.SYCL: syclKernels(names.Data)})
 	}
 	slices.SortStableFunc(r.FatBinaries, func(a, b *FatBinary) int { return cmp.Compare(a.addr, b.addr) })
 	return err
@@ -275,19 +280,16 @@ func (r *hostReader) attachEntries(entries map[format.Language][]hostcode.Regist
 	}
 }
 
-// SYCLNames is the section in which Intel's compiler lists the device symbols of an object.
-const SYCLNames = ".tgtsym"
-
-// SYCLSymbols returns the kernel names that Intel's compiler listed.
-func (f *File) SYCLSymbols() []string {
-	if f.Host == nil || f.Host.File.Section(SYCLNames) == nil {
-		return nil
-	}
-	var names []string
-	for entry := range bytes.SplitSeq(f.Host.File.Section(SYCLNames).Data, []byte{0}) {
-		if triple, name, ok := bytes.Cut(entry, []byte(".")); ok && bytes.HasPrefix(triple, []byte("sycl-")) && bytes.HasPrefix(name, []byte("_ZTS")) {
-			names = append(names, string(name))
+// syclKernels returns the kernels that the device link will make entries for. Each is listed once for each target.
+func syclKernels(list []byte) []hostcode.Registration {
+	var kernels []hostcode.Registration
+	seen := map[string]bool{}
+	for entry := range strings.SplitSeq(string(list), "\x00") {
+		triple, name, _ := strings.Cut(entry, ".")
+		if strings.HasPrefix(triple, "sycl-") && strings.HasPrefix(name, "_ZTS") && !seen[name] {
+			seen[name] = true
+			kernels = append(kernels, hostcode.Registration{Kind: entity.Kernel, Name: name})
 		}
 	}
-	return names
+	return kernels
 }

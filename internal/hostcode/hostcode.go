@@ -90,8 +90,8 @@ type Result struct {
 	Descriptors []Descriptor
 	// Lost counts the registration calls whose arguments could not be recovered.
 	Lost int
-	// Exhausted is set if the limit on interpreted instructions was reached.
-	Exhausted bool
+	// Incomplete is set if registering code could not be followed to its end.
+	Incomplete bool
 }
 
 // Descriptor is a table of images and entries.
@@ -126,7 +126,7 @@ func Recover(image *memory.Image) *Result {
 			t.result.Lost++
 		}
 	}
-	t.result.Exhausted = t.steps <= 0
+	t.result.Incomplete = t.result.Incomplete || t.steps <= 0
 	return &t.result
 }
 

@@ -101,8 +101,12 @@ func newTracer(image *memory.Image) *tracer {
 }
 
 func (t *tracer) trace(function uint64) {
-	t.loopLimit = idleRounds
+	t.loopLimit, t.derailed = idleRounds, false
 	t.run(cpu.Start(t.mem, function), frame{})
+	// The longer limit shows that the function registered a fat binary.
+	if t.derailed && t.loopLimit == idleRoundsInTable {
+		t.result.Incomplete = true
+	}
 }
 
 // module returns a fat binary's record, and its handle.
@@ -248,11 +252,11 @@ func (t *tracer) follow(m *cpu.Machine, target uint64, f *frame) {
 	case f.eager > 0 && t.moduleOf(handle) == nil:
 		t.enter(m, target, frame{depth: f.depth + 1, eager: f.eager - 1, linking: f.linking})
 	case t.moduleOf(handle) != nil:
-		steps := t.steps
+		steps, derailed := t.steps, t.derailed
 		t.enter(m, target, frame{depth: f.depth + 1})
 		// Long and fruitless: this is the runtime's own code, which every fat binary calls.
 		if t.progress == before && steps-t.steps > stepsPerRegistration {
-			t.roles[target] = irrelevant
+			t.roles[target], t.derailed = irrelevant, derailed
 		}
 	default:
 		m.Skip(cpu.Value{})

@@ -25,6 +25,8 @@ type walker struct {
 	// progress counts the events that show a loop to be worth going on with.
 	progress  int
 	loopLimit int
+	// derailed is set when a path ends in bytes that could not be decoded.
+	derailed bool
 	// onCall deals with a call or a tail call, and reports whether it can return.
 	onCall func(m *cpu.Machine, target cpu.Value, f *frame) bool
 	// isTailCall says whether a jump with an empty frame is worth treating as a call.
@@ -101,6 +103,9 @@ func (w *walker) path(m *cpu.Machine, f *frame) bool {
 		case cpu.Return:
 			return true
 		case cpu.Stop:
+			return false
+		case cpu.Invalid:
+			w.derailed = true
 			return false
 		}
 	}

@@ -21,6 +21,11 @@ const (
 	causes
 )
 
+// String names the part that differs.
+func (c Cause) String() string {
+	return [causes]string{"unit id", "respelling", "lambda number", "parameter type", "template argument"}[c]
+}
+
 // maxCompared bounds the work for one name in a library with thousands of instances of a template.
 const maxCompared = 256
 

@@ -28,6 +28,8 @@ type volatilePart struct {
 var volatileParts = sync.OnceValue(func() []volatilePart {
 	return []volatilePart{
 		{TempName, "tmpxft_", regexp.MustCompile(`tmpxft_[0-9a-f]{8}_[0-9a-f]{8}`), "tmpxft"},
+		{UnitID, "__cudaRegisterLinkedBinary", regexp.MustCompile(`^__cudaRegisterLinkedBinary.*`), "__cudaRegisterLinkedBinary"},
+		{UnitID, "__fatbinwrap", regexp.MustCompile(`^__fatbinwrap.*`), "__fatbinwrap"},
 		{Inode, "__omp_offloading_", regexp.MustCompile(`__omp_offloading_[0-9a-f]+_[0-9a-f]+_`), "__omp_offloading_"},
 		{UnitID, "__hip_cuid_", regexp.MustCompile(`__hip_cuid_[0-9a-f]*`), "__hip_cuid_"},
 		{UnitID, "____", regexp.MustCompile(`^(uid)?[0-9a-f]{8,}____`), ""},
@@ -55,9 +57,10 @@ func Stable(name string) (key string, removed []Origin) {
 	return key, removed
 }
 
-// Readable is Demangle for names from any compiler: it also drops nvcc's prefix for static entities.
+// Readable is Demangle for names from any compiler: it also drops nvcc's prefix for static
+// entities, and gives a SYCL kernel as the type that names it.
 func Readable(name string) string {
-	return Demangle(trimStaticPrefix(name))
+	return strings.TrimPrefix(Demangle(trimStaticPrefix(name)), "typeinfo name for ")
 }
 
 // UnitIDOf returns the id that makes a static entity's name unique in a device link, or "".

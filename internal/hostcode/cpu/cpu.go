@@ -51,8 +51,10 @@ const (
 	// Branch is a conditional jump.
 	Branch
 	Return
-	// Stop is a trap, or bytes that are not an instruction.
+	// Stop is a trap.
 	Stop
+	// Invalid stands for bytes that could not be decoded.
+	Invalid
 )
 
 // Step is the outcome of one instruction. The machine's PC is left at the next

@@ -34,9 +34,12 @@ func (m *Machine) stepX86(code []byte) Step {
 		m.PC += 4
 		return Step{}
 	}
+	if v, ok := decodeVector(code); ok {
+		return m.stepVector(v, code)
+	}
 	inst, err := x86asm.Decode(code[:min(len(code), 15)], 64)
 	if err != nil || inst.Op == 0 || inst.Len == 0 {
-		return Step{Flow: Stop}
+		return Step{Flow: Invalid}
 	}
 	m.PC += uint64(inst.Len)
 	x := x86{m, inst}

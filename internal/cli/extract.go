@@ -1,0 +1,43 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/twincc/twincc/internal/finding"
+	"github.com/twincc/twincc/offload"
+)
+
+func newExtract() *cobra.Command {
+	var dir string
+	var options offload.ExtractOptions
+	cmd := &cobra.Command{
+		Use:   "extract PATH...",
+		Short: "Write out the device images in binaries",
+		Long: `Writes each image, decompressed, to DIR/TARGET/FILE.NUMBER.EXTENSION, and prints the paths.
+NUMBER is the one that ls gives the fat binary.`,
+		Example: `  twincc extract -o images libfoo.so
+  twincc extract -o images --target sm_90,compute_90 foo.whl`,
+		Args: needs(1, math.MaxInt, "a file or directory"),
+		RunE: func(cmd *cobra.Command, paths []string) error {
+			written, err := offload.Extract(paths, dir, options)
+			for _, path := range written {
+				fmt.Fprintln(cmd.OutOrStdout(), finding.Printable(path))
+			}
+			switch {
+			case err != nil || written != nil:
+				return failOnFiles(cmd, err)
+			case options.Targets != nil:
+				return fmt.Errorf("there is no image for %s; twincc ls --totals shows the targets", strings.Join(options.Targets, ", "))
+			}
+			return errors.New("no GPU code found")
+		},
+	}
+	cmd.Flags().StringVarP(&dir, "output", "o", ".", "write under `DIR`")
+	cmd.Flags().StringSliceVar(&options.Targets, "target", nil, "only the images for these `TARGETS`")
+	return cmd
+}

@@ -1,0 +1,154 @@
+package cli
+
+import (
+	"bufio"
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"regexp"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/twincc/twincc/internal/entity"
+	"github.com/twincc/twincc/internal/finding"
+	"github.com/twincc/twincc/internal/gpu"
+	"github.com/twincc/twincc/offload"
+)
+
+type listCommand struct {
+	targets               []string
+	kind, name            string
+	largest, totals, json bool
+	pattern               *regexp.Regexp
+}
+
+func newList() *cobra.Command {
+	var c listCommand
+	cmd := &cobra.Command{
+		Use:   "ls PATH...",
+		Short: "List the images, kernels and variables in binaries",
+		Long: `Lists each fat binary with its images, their kernels and variables, and totals by target.
+Sizes are in bytes. A kernel's size is that of its code.`,
+		Example: `  twincc ls kernel.o
+  twincc ls --totals foo.whl
+  twincc ls --largest --target sm_90 --kind kernel libfoo.so | head
+  twincc ls --json --name 'gemm<float' libfoo.so`,
+		Args: needs(1, math.MaxInt, "a file or directory"),
+		RunE: c.run,
+	}
+	flags := cmd.Flags()
+	flags.StringSliceVar(&c.targets, "target", nil, "only the images for these `TARGETS`")
+	flags.StringVar(&c.kind, "kind", "", "only this `KIND`: kernel or variable")
+	flags.StringVar(&c.name, "name", "", "only names that match `REGEXP`, mangled or demangled")
+	flags.BoolVar(&c.largest, "largest", false, "one list of kernels and variables, largest first")
+	flags.BoolVar(&c.totals, "totals", false, "only the totals by target")
+	flags.BoolVar(&c.json, "json", false, "print JSON, which also has the registrations")
+	return cmd
+}
+
+func (c *listCommand) run(cmd *cobra.Command, paths []string) (err error) {
+	if c.kind != "" && c.kind != string(entity.Kernel) && c.kind != string(entity.Variable) {
+		return fmt.Errorf("--kind is kernel or variable, not %q", c.kind)
+	}
+	if c.largest && c.totals {
+		return errors.New("choose one of --largest and --totals")
+	}
+	if c.pattern, err = regexp.Compile(c.name); err != nil {
+		return fmt.Errorf("--name: %w", err)
+	}
+	files, unreadable := offload.List(paths...)
+	result := listing{Version: finding.SchemaVersion, Files: c.filter(files)}
+	result.Totals = totalsOf(result.Files)
+	if c.largest {
+		result.Symbols = largestFirst(result.Files)
+	}
+	if c.largest || c.totals {
+		result.Files = nil
+	}
+	out := bufio.NewWriter(cmd.OutOrStdout())
+	switch {
+	case c.json:
+		err = finding.WriteJSON(out, result)
+	case len(files) == 0 && unreadable == nil:
+		fmt.Fprintln(out, "no GPU code found")
+	default:
+		result.print(out, len(files) > 1)
+	}
+	if err = errors.Join(err, out.Flush()); err != nil {
+		return err
+	}
+	return failOnFiles(cmd, unreadable)
+}
+
+func (c *listCommand) wants(kind, name, demangled string) bool {
+	return (c.kind == "" || c.kind == kind) && (c.name == "" || c.pattern.MatchString(name) || c.pattern.MatchString(demangled))
+}
+
+// filter also drops the images, fat binaries and files that a filter has emptied.
+func (c *listCommand) filter(files []offload.File) []offload.File {
+	bySymbol := c.kind != "" || c.name != ""
+	kept := []offload.File{}
+	for _, f := range files {
+		for i := range f.FatBinaries {
+			b := &f.FatBinaries[i]
+			for j, image := range b.Images {
+				b.Images[j].Symbols = slices.DeleteFunc(image.Symbols, func(s offload.Symbol) bool { return !c.wants(s.Kind, s.Name, s.Demangled) })
+			}
+			b.Registrations = slices.DeleteFunc(b.Registrations, func(r offload.Registration) bool { return !c.wants(r.Kind, r.Name, r.Demangled) })
+			b.Images = slices.DeleteFunc(b.Images, func(image offload.Image) bool {
+				onTarget := slices.ContainsFunc(c.targets, func(filter string) bool { return gpu.Matches(filter, image.Target) })
+				return (c.targets != nil && !onTarget) || (bySymbol && len(image.Symbols) == 0)
+			})
+		}
+		f.FatBinaries = slices.DeleteFunc(f.FatBinaries, func(b offload.FatBinary) bool {
+			return len(b.Images) == 0 && (c.targets != nil || (bySymbol && len(b.Registrations) == 0))
+		})
+		if len(f.FatBinaries) > 0 {
+			kept = append(kept, f)
+		}
+	}
+	return kept
+}
+
+func eachImage(files []offload.File, visit func(file string, number int, image offload.Image)) {
+	for _, f := range files {
+		for _, b := range f.FatBinaries {
+			for _, image := range b.Images {
+				visit(f.Name, b.Number, image)
+			}
+		}
+	}
+}
+
+func largestFirst(files []offload.File) []placedSymbol {
+	symbols := []placedSymbol{}
+	eachImage(files, func(file string, number int, image offload.Image) {
+		for _, s := range image.Symbols {
+			symbols = append(symbols, placedSymbol{file, number, image.Target, s})
+		}
+	})
+	slices.SortStableFunc(symbols, func(a, b placedSymbol) int { return cmp.Compare(b.Size, a.Size) })
+	return symbols
+}
+
+func totalsOf(files []offload.File) []targetTotal {
+	totals, index := []targetTotal{}, map[string]int{}
+	eachImage(files, func(_ string, _ int, image offload.Image) {
+		if _, ok := index[image.Target]; !ok {
+			index[image.Target], totals = len(totals), append(totals, targetTotal{Target: image.Target})
+		}
+		t := &totals[index[image.Target]]
+		t.Images, t.Size, t.StoredSize = t.Images+1, t.Size+image.Size, t.StoredSize+image.StoredSize
+		for _, s := range image.Symbols {
+			if s.Kind == string(entity.Kernel) {
+				t.Kernels, t.CodeSize = t.Kernels+1, t.CodeSize+s.Size
+			} else {
+				t.Variables++
+			}
+		}
+	})
+	slices.SortFunc(totals, func(a, b targetTotal) int { return gpu.Compare(a.Target, b.Target) })
+	return totals
+}

@@ -1,0 +1,206 @@
+package bitcode
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/twincc/twincc/internal/format"
+)
+
+// The abbreviation ids that every block has.
+const (
+	endBlock = iota
+	enterBlock
+	defineAbbreviation
+	unabbreviated
+	firstDefined
+)
+
+// The encodings of an operand. A literal has none in the file.
+const (
+	literal = iota
+	fixed
+	variable
+	array
+	char6
+	blob
+)
+
+const (
+	blockInfo       = 0
+	recordSetBlock  = 1
+	maxBlockNesting = 8
+	maxOperands     = 1 << 22
+)
+
+var errCutShort = errors.New("it is cut short")
+
+type operand struct{ encoding, value uint64 }
+
+type record struct {
+	code uint64
+	// operands are valid until the next record is read.
+	operands []uint64
+	blob     []byte
+}
+
+// stream reads LLVM's bitstream. After an error, every read gives 0.
+type stream struct {
+	data []byte
+	// at counts bits.
+	at    uint64
+	err   error
+	quota *format.Quota
+	// shared are the abbreviations that each kind of block starts with.
+	shared map[uint64][][]operand
+	// enter says whether a block is wanted, and visit is given its records.
+	enter func(block uint64) bool
+	visit func(block uint64, r *record)
+}
+
+func (s *stream) fail(err error) {
+	if s.err == nil {
+		s.err = fmt.Errorf("bitcode at %#x: %w", s.at/8, err)
+	}
+}
+
+func (s *stream) left() uint64 { return 8*uint64(len(s.data)) - s.at }
+
+func (s *stream) bits(width uint64) (value uint64) {
+	if width > 64 || width > s.left() {
+		s.fail(errCutShort)
+	}
+	for got := uint64(0); got < width && s.err == nil; {
+		n := min(8-s.at%8, width-got)
+		value |= uint64(s.data[s.at/8]) >> (s.at % 8) & (1<<n - 1) << got
+		got, s.at = got+n, s.at+n
+	}
+	return value
+}
+
+func (s *stream) number(width uint64) (value uint64) {
+	for shift := uint64(0); width > 1; shift += width - 1 {
+		chunk := s.bits(width)
+		if value |= chunk &^ (1 << (width - 1)) << shift; chunk>>(width-1) == 0 {
+			break
+		}
+	}
+	return value
+}
+
+func (s *stream) align() { s.bits(format.AlignUp(s.at, 32) - s.at) }
+
+func (s *stream) bytes(n uint64) []byte {
+	data, err := format.Slice(s.data, s.at/8, n)
+	if err != nil {
+		s.fail(err)
+	}
+	s.at += 8 * uint64(len(data))
+	return data
+}
+
+// block reads the block whose enterBlock id has just been read.
+func (s *stream) block(depth int) {
+	id, width := s.number(8), s.number(4)
+	s.align()
+	if words := s.bits(32); id != blockInfo && !s.enter(id) {
+		s.bytes(4 * words)
+		return
+	}
+	if depth == maxBlockNesting {
+		s.fail(errors.New("blocks are nested too deep"))
+	}
+	inherited := s.shared[id]
+	var own [][]operand
+	var r record
+	var described uint64
+	for s.err == nil {
+		switch kind := s.bits(width); {
+		case kind == endBlock:
+			s.align()
+			return
+		case kind == enterBlock:
+			s.block(depth + 1)
+			continue
+		case kind == defineAbbreviation && id == blockInfo:
+			s.shared[described] = append(s.shared[described], s.abbreviation())
+			continue
+		case kind == defineAbbreviation:
+			own = append(own, s.abbreviation())
+			continue
+		case kind == unabbreviated:
+			s.record(&r, []operand{{variable, 6}, {array, 0}, {variable, 6}})
+		case kind-firstDefined < uint64(len(inherited)):
+			s.record(&r, inherited[kind-firstDefined])
+		case kind-firstDefined < uint64(len(inherited)+len(own)):
+			s.record(&r, own[kind-firstDefined-uint64(len(inherited))])
+		default:
+			s.fail(fmt.Errorf("abbreviation %d is not defined", kind))
+		}
+		if id == blockInfo && r.code == recordSetBlock && len(r.operands) > 0 {
+			described = r.operands[0]
+		} else if s.err == nil {
+			s.visit(id, &r)
+		}
+	}
+}
+
+func (s *stream) abbreviation() (operands []operand) {
+	for count := s.number(5); count > 0 && s.err == nil; count-- {
+		var o operand
+		if s.bits(1) == 1 {
+			o.value = s.number(8)
+		} else if o.encoding = s.bits(3); o.encoding == fixed || o.encoding == variable {
+			o.value = s.number(5)
+		}
+		if operands = append(operands, o); len(operands) > 256 {
+			s.fail(errors.New("an abbreviation is too long"))
+		}
+	}
+	return operands
+}
+
+func (s *stream) record(r *record, layout []operand) {
+	values := r.operands[:0]
+	r.blob = nil
+	for i := 0; i < len(layout) && s.err == nil; i++ {
+		switch o := layout[i]; {
+		case o.encoding == array && i+1 < len(layout):
+			i++
+			count := s.number(6)
+			if count > min(s.left(), maxOperands) {
+				s.fail(fmt.Errorf("a record claims %d operands", count))
+			}
+			for ; count > 0 && s.err == nil && len(values) <= maxOperands; count-- {
+				values = append(values, s.scalar(layout[i]))
+			}
+		case o.encoding == blob:
+			size := s.number(6)
+			s.align()
+			r.blob = s.bytes(size)
+			s.align()
+		default:
+			values = append(values, s.scalar(o))
+		}
+	}
+	// Literals take no room, so the file's size does not bound them.
+	if s.quota.Spend(len(values)) != nil || len(values) == 0 {
+		s.fail(errors.New("a record has an impossible length"))
+		return
+	}
+	r.code = values[0]
+	r.operands = slices.Delete(values, 0, 1)
+}
+
+func (s *stream) scalar(o operand) uint64 {
+	switch o.encoding {
+	case fixed:
+		return s.bits(o.value)
+	case variable:
+		return s.number(o.value)
+	case char6:
+		return uint64("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._"[s.bits(6)])
+	}
+	return o.value
+}
