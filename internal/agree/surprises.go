@@ -35,3 +35,16 @@ func WarnOfIgnoredManaged(u *entity.Unit, written []*entity.Entity) []finding.Fi
 	}
 	return findings
 }
+
+// WarnOfUndescribed reports the entities that the compiler said nothing of, which are paired by name alone.
+func WarnOfUndescribed(u *entity.Unit) []finding.Finding {
+	var findings []finding.Finding
+	for _, e := range u.Host.Entities {
+		if e.Source.Layout == nil {
+			f := about(u, e, finding.Unverified, "is verified by name alone, because the compiler does not describe it; is it declared nodebug?")
+			f.Severity = finding.Warning
+			findings = append(findings, f)
+		}
+	}
+	return findings
+}

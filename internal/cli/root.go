@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strconv"
 
 	"github.com/spf13/cobra"
@@ -22,9 +23,7 @@ func (s exitStatus) Error() string { return "exit status " + strconv.Itoa(int(s)
 
 // Main runs twincc and returns its exit status.
 func Main(args []string) int {
-	root := newRoot()
-	root.SetArgs(args)
-	err := root.Execute()
+	err := execute(args)
 	if err == nil {
 		return 0
 	}
@@ -35,8 +34,38 @@ func Main(args []string) int {
 	return exitUsage
 }
 
+// execute takes the first word that is no option for a compiler, unless it names a subcommand.
+// Cobra would search the compiler's own arguments for one.
+func execute(args []string) error {
+	root := newRoot()
+	root.InitDefaultHelpCmd()
+	root.InitDefaultCompletionCmd()
+	words := []string{cobra.ShellCompRequestCmd, cobra.ShellCompNoDescRequestCmd}
+	for _, command := range root.Commands() {
+		words = append(words, command.Name())
+	}
+	if flags := root.Flags(); flags.Parse(args) == nil && flags.NArg() > 0 && !slices.Contains(words, flags.Arg(0)) {
+		return root.RunE(root, flags.Args())
+	}
+	root = newRoot()
+	root.SetArgs(args)
+	return root.Execute()
+}
+
 func newRoot() *cobra.Command {
-	root := &cobra.Command{Use: "twincc", SilenceErrors: true, SilenceUsage: true}
+	root := &cobra.Command{
+		Use:   "twincc [flags] COMPILER ARGS...",
+		Short: "Make a compiler's host and GPU passes agree, and audit finished binaries",
+		Long: "Put twincc before the compiler. It gives every kernel and device variable one identity\n" +
+			"on the host and on each GPU, or refuses with both sides shown.",
+		Example: "  twincc clang++ --offload-arch=sm_90 -O2 -c scan.cu\n" +
+			"  twincc -v --warn layout-mismatch clang++ -x hip --offload-arch=gfx90a -c scan.cpp\n" +
+			"  cmake -B build -DCMAKE_CUDA_COMPILER=clang++ -DCMAKE_CUDA_COMPILER_LAUNCHER=twincc\n" +
+			"  twincc check build/libscan.so",
+		SilenceErrors: true, SilenceUsage: true,
+	}
+	root.Flags().SetInterspersed(false)
+	addCompiling(root)
 	root.AddCommand(inspectionCommands()...)
 	return root
 }

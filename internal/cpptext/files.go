@@ -27,18 +27,29 @@ func (f *Files) open(path string) *file {
 	if f.files[path] == nil {
 		// A file that cannot be read is empty, and every question about it gets the cautious answer.
 		data, _ := os.ReadFile(path)
-		opened := &file{text: string(data), lineStarts: []int{0}}
-		for at, c := range data {
-			if c == '\n' {
-				opened.lineStarts = append(opened.lineStarts, at+1)
-			}
-		}
-		if f.files == nil {
-			f.files = map[string]*file{}
-		}
-		f.files[path] = opened
+		f.add(path, string(data))
 	}
 	return f.files[path]
+}
+
+// Set gives the text of a file that cannot be opened, such as standard input.
+func (f *Files) Set(path, text string) {
+	f.mutex.Lock()
+	defer f.mutex.Unlock()
+	f.add(path, text)
+}
+
+func (f *Files) add(path, text string) {
+	opened := &file{text: text, lineStarts: []int{0}}
+	for at := range len(text) {
+		if text[at] == '\n' {
+			opened.lineStarts = append(opened.lineStarts, at+1)
+		}
+	}
+	if f.files == nil {
+		f.files = map[string]*file{}
+	}
+	f.files[path] = opened
 }
 
 // From returns a file's text and the offset of a position in it.

@@ -176,3 +176,11 @@ func (j Job) Target() string {
 
 // Actions are the flags by which a compile is told to generate code.
 var Actions = []string{"-emit-obj", "-S", "-emit-llvm", "-emit-llvm-bc"}
+
+// Spell writes the flag of a pattern with a value.
+func Spell(pattern, value string) []string {
+	if prefix, joined := strings.CutSuffix(pattern, "*"); joined {
+		return []string{prefix + value}
+	}
+	return []string{pattern, value}
+}

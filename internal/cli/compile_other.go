@@ -1,0 +1,18 @@
+//go:build !linux
+
+package cli
+
+import (
+	"errors"
+
+	"github.com/spf13/cobra"
+)
+
+func addCompiling(root *cobra.Command) {
+	root.RunE = func(cmd *cobra.Command, command []string) error {
+		if len(command) == 0 {
+			return cmd.Help()
+		}
+		return errors.New("twincc runs compilers on Linux only; check, ls, extract and diff work here")
+	}
+}

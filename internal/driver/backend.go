@@ -1,0 +1,217 @@
+package driver
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/twincc/twincc/internal/elfpatch"
+	"github.com/twincc/twincc/internal/footer"
+	"github.com/twincc/twincc/internal/jobs"
+	"github.com/twincc/twincc/internal/llvmir"
+	"github.com/twincc/twincc/internal/plan"
+	"github.com/twincc/twincc/internal/unitid"
+)
+
+// runBackEnds runs the rest of the unit's jobs, each as soon as its inputs exist.
+func (u *unit) runBackEnds(ctx context.Context) error {
+	written := newLatches(len(u.jobs))
+	return jobs.InOrder(ctx, len(u.jobs), func(ctx context.Context, i int) error {
+		awaitInputs := func() error { return written.wait(ctx, u.planned.Needs(i)...) }
+		if at := slices.IndexFunc(u.passes, func(p *pass) bool { return p.index == i }); at >= 0 {
+			return u.blameRepair(i, u.passes[at].runBackEnd(ctx, awaitInputs, func() { written.open(i) }))
+		}
+		job := u.jobs[i]
+		if job.Has("-E") {
+			// This one only leaves a file for -save-temps. A front end has said what it would.
+			job = quietly(job).Without(dependencyFlags...)
+		}
+		if err := awaitInputs(); err != nil {
+			return err
+		}
+		if err := u.runLogged(ctx, job, &u.logs[i]); err != nil {
+			return u.blameRepair(i, err)
+		}
+		written.open(i)
+		return nil
+	})
+}
+
+// runBackEnd compiles the pass's repaired IR. It calls finished once the output is there.
+func (p *pass) runBackEnd(ctx context.Context, awaitInputs func() error, finished func()) error {
+	edits, planned := p.irEdits(), p.jobs[p.index]
+	holders := p.placeholders()
+	if !canPatch(planned) {
+		if err := awaitInputs(); err != nil {
+			return err
+		}
+		for _, g := range holders {
+			contents, _ := g.Bytes()
+			placeholder := strings.TrimSuffix(contents, "\x00")
+			code, err := os.ReadFile(p.embedded[placeholder])
+			if err != nil {
+				return err
+			}
+			edits.Bytes[g.Name] = string(code) + contents[len(placeholder):]
+		}
+		holders = nil
+	}
+	ir, err := p.rewrite(edits)
+	if err != nil {
+		return err
+	}
+	generated, err := p.generate(ctx, planned, ir)
+	if err != nil {
+		return err
+	}
+	if !generated.Failed() {
+		if err := p.embed(generated.Output, holders, awaitInputs); err != nil {
+			return err
+		}
+		finished()
+	}
+	return p.backEndMessages(ctx, generated)
+}
+
+// canPatch reports whether a job's output is an ELF object in which nothing depends on the size of the GPUs' code.
+func canPatch(job plan.Job) bool {
+	triple := job.Value("-triple")
+	is64BitLittle := slices.ContainsFunc([]string{"x86_64-", "aarch64-", "powerpc64le-", "riscv64-"}, func(arch string) bool {
+		return strings.HasPrefix(triple, arch)
+	})
+	return is64BitLittle && strings.Contains(triple, "-linux") && job.Has("-emit-obj") &&
+		!job.Has("-fsanitize=*", "-ffat-lto-objects", "-fembed-bitcode*", "-fpass-plugin=*")
+}
+
+// placeholders finds the constants that stand for the GPUs' code. A file with no kernel may have none.
+func (p *pass) placeholders() []*llvmir.Global {
+	var holders []*llvmir.Global
+	for _, g := range p.product.Globals {
+		if g.IsFunction() || len(p.embedded) == 0 {
+			continue
+		}
+		if contents, ok := g.Bytes(); ok && g.Section() != "" && p.embedded[strings.TrimSuffix(contents, "\x00")] != "" {
+			holders = append(holders, g)
+		}
+	}
+	return holders
+}
+
+// embed writes the pass's output, with the GPUs' code in place of each placeholder.
+func (p *pass) embed(object []byte, holders []*llvmir.Global, awaitInputs func() error) error {
+	for _, g := range holders {
+		if err := awaitInputs(); err != nil {
+			return err
+		}
+		contents, _ := g.Bytes()
+		placeholder := strings.TrimSuffix(contents, "\x00")
+		code, err := os.ReadFile(p.embedded[placeholder])
+		if err != nil {
+			return err
+		}
+		// The optimizer drops the constant if nothing registers it.
+		if !bytes.Contains(object, []byte(placeholder)) {
+			continue
+		}
+		if object, err = elfpatch.Replace(object, []byte(placeholder), code); err != nil {
+			return fmt.Errorf("%s: embedding device code: %w", p.source, err)
+		}
+	}
+	return os.WriteFile(p.jobs[p.index].Output(), object, 0o666)
+}
+
+// irEdits collects the repairs, and undoes what twincc's own flags and footer left in the IR.
+func (p *pass) irEdits() llvmir.Edits {
+	edits := p.survey.Edits(p.product)
+	if edits.StripDebug = debugNeedOf(p.job) == noDebug; edits.StripDebug {
+		maps.Copy(edits.Remove, p.product.OnlyForDebug())
+	}
+	for _, g := range p.product.Globals {
+		if strings.Contains(g.Name, footer.Keeper) {
+			edits.Remove[g.Name] = true
+		}
+	}
+	if p == p.host {
+		unitid.ReplaceModuleID(p.product, edits, p.id)
+	} else if filepath.IsAbs(p.source) && !p.job.Has("-flto=thin") {
+		// Device bitcode ends up in the object, and would carry the checkout's path there.
+		edits.SourceName = filepath.Base(p.source)
+	}
+	return edits
+}
+
+func (p *pass) rewrite(edits llvmir.Edits) ([]byte, error) {
+	defer p.span("rewrite "+p.name, nil)()
+	var ir bytes.Buffer
+	if err := p.product.Write(&ir, edits); err != nil {
+		return nil, err
+	}
+	// The id is as long as its placeholder, so no length in the IR changes.
+	text := ir.Bytes()
+	for rest := text; ; {
+		at := bytes.Index(rest, []byte(unitid.Placeholder))
+		if at < 0 {
+			return text, nil
+		}
+		rest = rest[at+copy(rest[at:], p.id):]
+	}
+}
+
+// generated is the result of a back end.
+type generated struct {
+	jobs.Result
+	Output []byte
+	// Remarks say, in LLVM's YAML, which loops it could not transform as a pragma asked.
+	Remarks string
+}
+
+func (p *pass) generate(ctx context.Context, planned plan.Job, ir []byte) (generated, error) {
+	input, err := p.writeTemp(".ll", ir)
+	if err != nil {
+		return generated{}, err
+	}
+	defer os.Remove(input)
+	output, remarks := p.tempFile(".out"), p.tempFile(".yaml")
+	job := backEndOf(planned, input).WithOutput(output)
+	if !job.Has("-opt-record-file") && bytes.Contains(ir, []byte(`!"llvm.loop.`)) {
+		job = job.With("-opt-record-file", remarks, "-opt-record-passes", "transform-warning", "-opt-record-format", "yaml")
+	}
+	if job.Has("-fsanitize=*") {
+		if job, err = p.underSourceName(job); err != nil {
+			return generated{}, err
+		}
+	}
+	result, err := p.run(ctx, "back end "+p.name, job)
+	if err != nil || result.Failed() {
+		return generated{Result: result}, err
+	}
+	out := generated{Result: result}
+	if text, err := os.ReadFile(remarks); err == nil {
+		out.Remarks = string(text)
+	}
+	out.Output, err = os.ReadFile(output)
+	return out, err
+}
+
+// underSourceName shows a back end its IR under the source's name, which sanitizers put in their reports.
+func (p *pass) underSourceName(job plan.Job) (plan.Job, error) {
+	path, err := filepath.Abs(p.source)
+	if err != nil {
+		return nil, err
+	}
+	overlay, err := json.Marshal(map[string]any{
+		"version": 0, "use-external-names": false,
+		"roots": []map[string]string{{"type": "file", "name": path, "external-contents": job.Input()}},
+	})
+	if err != nil {
+		return nil, err
+	}
+	file, err := p.writeTemp(".json", overlay)
+	return job.With("-ivfsoverlay", file).WithInput("ir", p.source), err
+}

@@ -1,0 +1,95 @@
+// Package driver runs a compiler command so that its host and GPU passes agree.
+// pipeline.go reads top to bottom as what happens to one CUDA or HIP file.
+package driver
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/twincc/twincc/internal/finding"
+	"github.com/twincc/twincc/internal/jobs"
+	"github.com/twincc/twincc/internal/plan"
+)
+
+// Options are what the user said to twincc, before the compiler's name.
+type Options struct {
+	// Verbose shows the repairs.
+	Verbose bool
+	// Warn lists the findings that do not fail the build.
+	Warn []finding.ID
+	// Jobs limits the processes that run at once; 0 chooses a limit.
+	Jobs int
+	// Trace is a file for a Chrome trace, or empty.
+	Trace string
+}
+
+// Exit statuses of twincc's own. Any other is the compiler's.
+const (
+	exitFailure  = 1
+	exitNotFound = 127
+)
+
+// errNothingToAgree hands a command to the compiler as it is.
+var errNothingToAgree = errors.New("nothing to agree on")
+
+// unverifiable does the same with a warning, which gives this as the reason.
+type unverifiable string
+
+func (reason unverifiable) Error() string { return string(reason) }
+
+// Run runs a compiler command and returns its exit status. For a command that
+// has no sides to join it does not return: the compiler replaces this process.
+func Run(command []string, options Options) int {
+	args := plan.Expand(command[1:])
+	compile := family(command, args)
+	if compile == nil {
+		return execCompiler(command)
+	}
+	var err error
+	s := newSession(command, args, options)
+	status := jobs.UntilSignal(func(ctx context.Context) int {
+		err = s.within(ctx, compile)
+		return s.conclude(ctx, err)
+	})
+	if leavesToCompiler(err) {
+		return execCompiler(command)
+	}
+	return status
+}
+
+// family picks the function that handles a command, or nil if it has nothing to agree on.
+func family(command []string, args plan.Arguments) func(*session, context.Context) error {
+	switch {
+	case !args.GeneratesCode():
+		return nil
+	case args.MayOffload() || compilerName(command) == "hipcc":
+		return (*session).runClang
+	}
+	return nil
+}
+
+// compilerName looks past a compiler cache.
+func compilerName(command []string) string {
+	name := filepath.Base(command[0])
+	if (name == "ccache" || name == "sccache") && len(command) > 1 {
+		return filepath.Base(command[1])
+	}
+	return name
+}
+
+func leavesToCompiler(err error) bool {
+	_, unverified := errors.AsType[unverifiable](err)
+	return unverified || errors.Is(err, errNothingToAgree)
+}
+
+func execCompiler(command []string) int {
+	printError(jobs.Exec(command))
+	return exitNotFound
+}
+
+func printError(err error) {
+	fmt.Fprintln(os.Stderr, "twincc: error:", finding.Printable(err.Error()))
+}

@@ -1,0 +1,185 @@
+package driver
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"slices"
+	"strconv"
+	"sync"
+	"unsafe"
+
+	"github.com/twincc/twincc/internal/cpptext"
+	"github.com/twincc/twincc/internal/depfile"
+	"github.com/twincc/twincc/internal/entity"
+	"github.com/twincc/twincc/internal/jobs"
+	"github.com/twincc/twincc/internal/llvmir"
+	"github.com/twincc/twincc/internal/plan"
+	"github.com/twincc/twincc/internal/survey"
+	"github.com/twincc/twincc/internal/unitid"
+)
+
+// pass is the compile of a unit for one side.
+type pass struct {
+	*unit
+	index int
+	// job reads the source, has placeholders for the unit id and the GPUs' code, and writes no dependency file.
+	job plan.Job
+	// name is the GPU, or "host".
+	name string
+	// embedded maps each placeholder to the file that will take its place.
+	embedded map[string]string
+
+	translation
+	// edits replaces the source for a device that was made to build more; requested is what for.
+	edits     sourceEdits
+	requested []*entity.Entity
+	// repairError is why the last such build failed.
+	repairError string
+
+	preprocessed once[*cpptext.Preprocessed]
+	tokenDump    once[string]
+	instantiated once[*entity.Side]
+}
+
+// translation is what a front end made of a source.
+type translation struct {
+	// product becomes the output. The survey reads it, or a module of its own.
+	product *llvmir.Module
+	survey  *survey.Pass
+	headers []string
+}
+
+// once remembers a result that several goroutines may ask for.
+type once[T any] struct {
+	once  sync.Once
+	value T
+	err   error
+}
+
+func (o *once[T]) get(compute func() (T, error)) (T, error) {
+	o.once.Do(func() { o.value, o.err = compute() })
+	return o.value, o.err
+}
+
+func newPass(u *unit, index int) (*pass, error) {
+	planned := u.jobs[index]
+	p := &pass{unit: u, index: index, job: planned, name: planned.Target(), embedded: map[string]string{}}
+	if p.name == "" {
+		p.name = "host"
+	}
+	// Under -save-temps the source is read by a job of its own, and repairs need the source.
+	if at := slices.IndexFunc(u.jobs, func(job plan.Job) bool { return job.Output() == planned.Input() }); at >= 0 {
+		p.job = u.jobs[at].Without("-E").With("-emit-llvm")
+	}
+	p.job = p.job.Without(slices.Concat(dependencyFlags, embedFlags)...)
+	for _, flag := range embedFlags {
+		for _, file := range planned.Values(flag) {
+			placeholder := "twincc: placeholder " + strconv.Itoa(len(p.embedded)) + " for device code."
+			p.embedded[placeholder] = file
+			path := u.temp + "/placeholder-" + strconv.Itoa(len(p.embedded)) + "-" + strconv.Itoa(u.ordinal)
+			if err := os.WriteFile(path, []byte(placeholder), 0o600); err != nil {
+				return nil, err
+			}
+			p.job = p.job.With(plan.Spell(flag, path)...)
+		}
+	}
+	if u.derivesID() && p.job.Has("-cuid=*") {
+		p.job = p.job.Without("-cuid=*").With(unitid.PlaceholderFlag)
+	}
+	return p, nil
+}
+
+// runFrontEnd translates the source as it was written. Its messages are the ones that the user gets.
+func (p *pass) runFrontEnd(ctx context.Context) error {
+	t, result, err := p.translate(ctx, p.job, sourceEdits{})
+	if err != nil {
+		return err
+	}
+	p.translation = t
+	return p.record(p.jobs[p.index], result, &p.logs[p.index])
+}
+
+// translate runs the front end, or two if the user's debug information does not serve a survey.
+// It returns the result of the first. If that failed, there is no translation.
+func (p *pass) translate(ctx context.Context, job plan.Job, edits sourceEdits) (translation, jobs.Result, error) {
+	need := debugNeedOf(job)
+	forProduct, forSurvey := frontEndOf(job), quietly(surveying(frontEndOf(job)))
+	if need == noDebug {
+		forProduct = surveying(forProduct)
+	}
+	var t translation
+	var product emitted
+	surveyApart := func(ctx context.Context) error {
+		out, err := p.emitIR(ctx, forSurvey, edits)
+		if err == nil && !out.Failed() {
+			t.survey, err = p.read(out.IR, forSurvey)
+		}
+		return err
+	}
+	err := jobs.InOrder(ctx, 2, func(ctx context.Context, i int) (err error) {
+		if i == 0 {
+			product, err = p.emitIR(ctx, forProduct, edits)
+		} else if need == lineDebug {
+			err = surveyApart(ctx)
+		}
+		return err
+	})
+	if err != nil || product.Failed() {
+		return translation{}, product.Result, err
+	}
+	t.headers = product.Headers
+	if need == lineDebug {
+		t.product, err = parseIR(product.IR)
+	} else if t.survey, err = p.read(product.IR, forProduct); err == nil {
+		if t.product = t.survey.Module; need == typeDebug && t.survey.Partial {
+			t.survey, err = nil, surveyApart(ctx)
+		}
+	}
+	if err == nil && t.survey == nil {
+		err = unverifiable("the " + p.name + " pass fails when it is asked to describe its types")
+	}
+	return t, product.Result, err
+}
+
+// emitted is the result of a front end.
+type emitted struct {
+	jobs.Result
+	IR      []byte
+	Headers []string
+}
+
+func (p *pass) emitIR(ctx context.Context, job plan.Job, edits sourceEdits) (emitted, error) {
+	ir, rule := p.tempFile(".ll"), p.tempFile(".d")
+	result, err := p.runEdited(ctx, "front end", job.WithOutput(ir).With("-dependency-file", rule, "-MT", "o", "-sys-header-deps"), edits)
+	out := emitted{Result: result}
+	if err != nil || result.Failed() {
+		return out, err
+	}
+	text, err := os.ReadFile(rule)
+	if err != nil {
+		return out, err
+	}
+	out.Headers = slices.DeleteFunc(depfile.Parse(string(text)), isVirtual)
+	out.IR, err = os.ReadFile(ir)
+	os.Remove(ir)
+	return out, err
+}
+
+func parseIR(ir []byte) (*llvmir.Module, error) {
+	// Nothing writes to the bytes again, and a copy would double our memory.
+	module, err := llvmir.Parse(unsafe.String(unsafe.SliceData(ir), len(ir)))
+	if err != nil {
+		return nil, unverifiable(fmt.Sprintf("twincc cannot read this compiler's IR (%v)", err))
+	}
+	return module, nil
+}
+
+func (p *pass) read(ir []byte, job plan.Job) (*survey.Pass, error) {
+	defer p.span("read "+p.name, map[string]int{"ir_bytes": len(ir)})()
+	module, err := parseIR(ir)
+	if err != nil {
+		return nil, err
+	}
+	return survey.Read(module, job.Target(), locator(job, p.source)), nil
+}

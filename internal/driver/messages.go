@@ -1,0 +1,73 @@
+package driver
+
+import (
+	"context"
+	"os"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/twincc/twincc/internal/entity"
+)
+
+// backEndMessages gives the user what the unsplit job would have printed. A back end that starts from IR
+// knows neither the source lines nor the pragmas, so if it has anything to say, clang is asked to say it.
+func (p *pass) backEndMessages(ctx context.Context, g generated) error {
+	log, planned := &p.logs[p.index], p.jobs[p.index]
+	log.Stdout += string(g.Stdout)
+	if !g.Failed() && (len(g.Stderr) == 0 || p.isSilenced(ctx, g)) {
+		return nil
+	}
+	if g.Failed() && len(p.requested) > 0 {
+		return exited(exitFailure)
+	}
+	unsplit := p.job.Without(sideFileFlags...).WithOutput(os.DevNull)
+	result, err := p.run(ctx, "messages "+p.name, unsplit)
+	if err != nil {
+		return err
+	}
+	// Without the repairs, the unsplit job may fail for a reason that no longer holds.
+	isSpurious := result.Failed() && !g.Failed() && !strings.Contains(string(result.Stderr), "-Werror")
+	if isSpurious || g.Failed() && !result.Failed() {
+		result = g.Result
+		result.Stderr = append([]byte(strings.TrimPrefix(log.Stderr, echo(planned))), g.Stderr...)
+	}
+	return p.record(planned, result, log)
+}
+
+// isSilenced reports whether a back end only warned of loops, each where a pragma turns that
+// warning off. CUB does so throughout, and this is far cheaper than compiling it again.
+func (p *pass) isSilenced(ctx context.Context, g generated) bool {
+	warnings := 0
+	for line := range strings.Lines(string(g.Stderr)) {
+		if strings.Contains(line, "-Wpass-failed") {
+			warnings++
+		} else if !strings.Contains(line, " generated") {
+			return false
+		}
+	}
+	remarks := strings.Split(g.Remarks, "--- !Failure")[1:]
+	if len(remarks) < warnings || warnings == 0 {
+		return false
+	}
+	text, err := questioned{p, ctx}.Preprocess()
+	if err != nil {
+		return false
+	}
+	function := regexp.MustCompile(`(?m)^Function: +'?(.*?)'?$`)
+	location := regexp.MustCompile(`DebugLoc: +\{ File: '?(.*?)'?,\s+Line: (\d+)`)
+	for _, remark := range remarks {
+		// Clang reports at the loop if it has locations, and otherwise at the function.
+		var at entity.Position
+		if found := location.FindStringSubmatch(remark); found != nil {
+			at.File = locator(p.job, p.source)(".", found[1])
+			at.Line, _ = strconv.Atoi(found[2])
+		} else if found := function.FindStringSubmatch(remark); found != nil {
+			at = p.survey.PositionOf(p.withoutID(found[1]))
+		}
+		if !text.Ignores(at, "-Wpass-failed", "-Wpass-failed=transform-warning", "-Weverything") {
+			return false
+		}
+	}
+	return true
+}
