@@ -104,6 +104,7 @@ use_program() {
 
 setup_clang() { use_clang 22; }
 setup_cuda() { use_cuda 12.9; }
+setup_cuda13() { use_cuda 13.0; }
 setup_ccache() { use_program ccache ccache=4; }
 
 # Always the pinned linter: each release finds different things.
