@@ -7,11 +7,13 @@
 package hostcode
 
 import (
+	"debug/elf"
 	"encoding/binary"
 	"strings"
 
 	"github.com/twincc/twincc/internal/entity"
 	"github.com/twincc/twincc/internal/format"
+	"github.com/twincc/twincc/internal/format/device"
 	"github.com/twincc/twincc/internal/hostcode/memory"
 )
 
@@ -108,18 +110,7 @@ func Recover(image *memory.Image) *Result {
 	for _, constructor := range image.Constructors() {
 		t.trace(constructor)
 	}
-	for _, s := range image.File.Sections {
-		if !strings.HasSuffix(s.Name, "FatBinSegment") {
-			continue
-		}
-		for at := uint64(0); at+wrapperSize <= uint64(len(s.Data)) && t.steps > 0; at += 8 {
-			if w, ok := wrapperAt(image, s.Addr+at); ok {
-				t.module(w)
-				t.wrappers = append(t.wrappers, s.Addr+at)
-			}
-			t.steps--
-		}
-	}
+	t.findWrappers()
 	t.traceStragglers()
 	for site := range t.failed {
 		if !t.succeeded[site] {
@@ -128,6 +119,36 @@ func Recover(image *memory.Image) *Result {
 	}
 	t.result.Incomplete = t.result.Incomplete || t.steps <= 0
 	return &t.result
+}
+
+// findWrappers looks in their sections, or in a file with no section headers everywhere.
+func (t *tracer) findWrappers() {
+	room := len(t.image.File.Data)
+	search := func(addr uint64, data []byte, anywhere bool) {
+		if room -= len(data); room < 0 {
+			return
+		}
+		for at := 0; at+wrapperSize <= len(data); at += 8 {
+			if magic := le.Uint32(data[at:]); magic != cudaMagic && magic != hipMagic && magic != hipPackMagic {
+				continue
+			}
+			if w, ok := wrapperAt(t.image, addr+uint64(at)); ok && (!anywhere || device.IsContainer(t.image.Bytes(w.Container))) {
+				t.module(w)
+				t.wrappers = append(t.wrappers, addr+uint64(at))
+			}
+		}
+	}
+	for _, s := range t.image.File.Sections {
+		if strings.HasSuffix(s.Name, "FatBinSegment") {
+			search(s.Addr, s.Data, false)
+		}
+	}
+	bare := t.image.File.Section(".text") == nil
+	for _, s := range t.image.File.Segments {
+		if s.Type == elf.PT_LOAD && bare {
+			search(s.Addr, s.Data, true)
+		}
+	}
 }
 
 // isName rules out the bytes that a stray pointer finds.
