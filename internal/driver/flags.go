@@ -46,17 +46,19 @@ const (
 	noDebug debugNeed = iota
 	// typeDebug: the user's front end describes types, and usually all that the survey needs.
 	typeDebug
-	// lineDebug: the user's front end describes too little, so there are two.
-	lineDebug
+	// otherDebug: the user's front end describes too little, so there are two.
+	otherDebug
 )
 
 func debugNeedOf(job plan.Job) debugNeed {
 	kind := job.Value("-debug-info-kind=*")
 	switch {
+	case isHIPHost(job):
+		return otherDebug
 	case kind == "" && !job.Has(locationFlags...):
 		return noDebug
 	case kind == "" || strings.HasPrefix(kind, "line-") || job.Has("-gsimple-template-names*", "-dwarf-ext-refs", "-gtemplate-alias"):
-		return lineDebug
+		return otherDebug
 	}
 	return typeDebug
 }

@@ -1,6 +1,7 @@
 package driver
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -39,6 +40,7 @@ type pass struct {
 
 	preprocessed once[*cpptext.Preprocessed]
 	tokenDump    once[string]
+	hipMacros    once[[]string]
 	instantiated once[*entity.Side]
 }
 
@@ -104,23 +106,21 @@ func (p *pass) runFrontEnd(ctx context.Context) error {
 // It returns the result of the first. If that failed, there is no translation.
 func (p *pass) translate(ctx context.Context, job plan.Job, edits sourceEdits) (translation, jobs.Result, error) {
 	need := debugNeedOf(job)
-	forProduct, forSurvey := frontEndOf(job), quietly(surveying(frontEndOf(job)))
+	forProduct := frontEndOf(job)
 	if need == noDebug {
 		forProduct = surveying(forProduct)
 	}
 	var t translation
 	var product emitted
+	var surveyErr error
 	surveyApart := func(ctx context.Context) error {
-		out, err := p.emitIR(ctx, forSurvey, edits)
-		if err == nil && !out.Failed() {
-			t.survey, err = p.read(out.IR, forSurvey)
-		}
-		return err
+		t.survey, surveyErr = p.describe(ctx, job, edits)
+		return ctx.Err()
 	}
 	err := jobs.InOrder(ctx, 2, func(ctx context.Context, i int) (err error) {
 		if i == 0 {
 			product, err = p.emitIR(ctx, forProduct, edits)
-		} else if need == lineDebug {
+		} else if need == otherDebug {
 			err = surveyApart(ctx)
 		}
 		return err
@@ -129,17 +129,33 @@ func (p *pass) translate(ctx context.Context, job plan.Job, edits sourceEdits) (
 		return translation{}, product.Result, err
 	}
 	t.headers = product.Headers
-	if need == lineDebug {
+	if need == otherDebug {
 		t.product, err = parseIR(product.IR)
 	} else if t.survey, err = p.read(product.IR, forProduct); err == nil {
 		if t.product = t.survey.Module; need == typeDebug && t.survey.Partial {
-			t.survey, err = nil, surveyApart(ctx)
+			err = surveyApart(ctx)
 		}
 	}
-	if err == nil && t.survey == nil {
-		err = unverifiable("the " + p.name + " pass fails when it is asked to describe its types")
+	if err = cmp.Or(err, surveyErr); err == nil && isHIPHost(job) {
+		t.survey.Adopt(t.product)
 	}
 	return t, product.Result, err
+}
+
+// describe runs a front end only to survey it.
+func (p *pass) describe(ctx context.Context, job plan.Job, edits sourceEdits) (*survey.Pass, error) {
+	job, err := p.describing(ctx, job)
+	if err != nil {
+		return nil, err
+	}
+	out, err := p.emitIR(ctx, job, edits)
+	if err != nil {
+		return nil, err
+	}
+	if out.Failed() {
+		return nil, p.secondRunFailed(out.Result)
+	}
+	return p.read(out.IR, job)
 }
 
 // emitted is the result of a front end.

@@ -43,6 +43,9 @@ func (q questioned) DumpTokens() (string, error) {
 }
 
 func (q questioned) Survey(preprocessed string) (*entity.Side, error) {
+	if isHIPHost(q.job) {
+		preprocessed = strings.ReplaceAll(preprocessed, hipConfigure, cudaConfigure)
+	}
 	path, err := q.writeTemp(".i", []byte(preprocessed))
 	if err != nil {
 		return nil, err
@@ -60,15 +63,7 @@ func (q questioned) instantiatedAnywhere() (*entity.Side, error) {
 }
 
 func (q questioned) surveyOnly(job plan.Job, edits sourceEdits) (*entity.Side, error) {
-	job = quietly(surveying(frontEndOf(job)))
-	out, err := q.emitIR(q.ctx, job, edits)
-	if err == nil && out.Failed() {
-		err = q.secondRunFailed(out.Result)
-	}
-	if err != nil {
-		return nil, err
-	}
-	surveyed, err := q.read(out.IR, job)
+	surveyed, err := q.describe(q.ctx, job, edits)
 	if err != nil {
 		return nil, err
 	}

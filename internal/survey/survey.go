@@ -40,20 +40,24 @@ func Read(module *llvmir.Module, target string, locate Locate) *Pass {
 		globals: map[*entity.Entity]*llvmir.Global{},
 	}
 	if target == "" {
-		p.readHost()
+		p.addRegistered(module, func(r registration) *llvmir.Global { return r.global })
 	} else {
 		p.readDevice()
 	}
 	return p
 }
 
-func (p *Pass) readHost() {
-	for _, r := range registrations(p.Module) {
-		e := p.add(r.kind, r.name, r.global)
+// addRegistered adds a host module's registrations, each with the global that describes it.
+func (p *Pass) addRegistered(module *llvmir.Module, described func(registration) *llvmir.Global) {
+	for _, r := range registrations(module) {
+		g := described(r)
+		e := p.add(r.kind, r.name, g)
 		e.Registered, e.Class, e.Size = true, r.class, r.size
-		p.describe(e, r.global.Debug())
+		p.describe(e, g.Debug())
 	}
 }
+
+func trimManaged(name string) string { return strings.TrimSuffix(name, managedData) }
 
 func (p *Pass) readDevice() {
 	kept := p.Module.Kept()

@@ -7,6 +7,7 @@ import (
 	"github.com/twincc/twincc/internal/agree"
 	"github.com/twincc/twincc/internal/cpptext"
 	"github.com/twincc/twincc/internal/entity"
+	"github.com/twincc/twincc/internal/mangle"
 )
 
 // view is one side's sites on the lines in doubt. A label is equal for two sides' sites if they are one in the source.
@@ -101,14 +102,19 @@ func (v *view) compile(pass Pass, text *cpptext.Preprocessed) error {
 	}
 	v.exploded = map[string]*entity.Entity{}
 	for _, e := range side.Entities {
-		v.exploded[e.Source.Emitted] = e
+		v.exploded[plainName(e)] = e
 	}
 	return nil
 }
 
+func plainName(e *entity.Entity) string {
+	name, _ := mangle.CutUnitSuffix(e.Source.Emitted)
+	return name
+}
+
 // siteOf joins the labels of an entity's visible types, or returns the first type that has no counterpart.
 func (v *view) siteOf(e *entity.Entity) (string, entity.Place) {
-	exploded := v.exploded[e.Source.Emitted]
+	exploded := v.exploded[plainName(e)]
 	if exploded == nil {
 		return entity.SiteAmbiguous, entity.Place{}
 	}

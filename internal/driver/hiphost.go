@@ -1,0 +1,55 @@
+package driver
+
+import (
+	"context"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/twincc/twincc/internal/plan"
+)
+
+// Clang gives the stub of a HIP kernel no debug information, so a HIP host pass
+// does not describe its kernels. The same source read as CUDA has the same
+// types and names, and does. That reading is for the survey only.
+
+// The function that a <<<…>>> calls first. Clang looks it up by name.
+const (
+	hipConfigure  = "__hipPushCallConfiguration"
+	cudaConfigure = "cudaConfigureCall"
+)
+
+func isHIPHost(job plan.Job) bool { return job.Language() == "hip" && job.Target() == "" }
+
+// describing returns a front end that describes the job's kernels, and prints nothing.
+func (p *pass) describing(ctx context.Context, job plan.Job) (plan.Job, error) {
+	job = quietly(surveying(frontEndOf(job)))
+	if !isHIPHost(job) {
+		return job, nil
+	}
+	macros, err := p.hipMacros.get(func() ([]string, error) { return p.readHIPMacros(ctx) })
+	if err != nil {
+		return nil, err
+	}
+	language := strings.Replace(job.Value("-x"), "hip", "cuda", 1)
+	// Predefined macros come before the user's -D and -U.
+	job = slices.Insert(job.Without(embedFlags...).Without("-target-sdk-version=*", "-include-pch"), 2, macros...)
+	return job.With("-fcuda-include-gpubinary", os.DevNull).WithInput(language, job.Input()), nil
+}
+
+// readHIPMacros returns the flags that give a CUDA pass the macros which clang predefines for HIP.
+func (p *pass) readHIPMacros(ctx context.Context) ([]string, error) {
+	bare := p.withAction("-E").Without(slices.Concat(sourceFlags, embedFlags)...).With("-dM").WithInput("hip", os.DevNull).WithOutput("-")
+	result, err := p.run(ctx, "macros", bare)
+	if err == nil && result.Failed() {
+		err = p.secondRunFailed(result)
+	}
+	flags := []string{"-U__CUDA__", "-D" + hipConfigure + "=" + cudaConfigure}
+	for line := range strings.Lines(string(result.Stdout)) {
+		name, value, _ := strings.Cut(strings.TrimSpace(strings.TrimPrefix(line, "#define ")), " ")
+		if slices.ContainsFunc([]string{"HIP", "AMDGCN", "__HAS_", "FP_FAST"}, func(part string) bool { return strings.Contains(name, part) }) {
+			flags = append(flags, "-D"+name+"="+value)
+		}
+	}
+	return flags, err
+}

@@ -1,0 +1,28 @@
+package survey
+
+import (
+	"github.com/twincc/twincc/internal/entity"
+	"github.com/twincc/twincc/internal/llvmir"
+	"github.com/twincc/twincc/internal/mangle"
+)
+
+// Adopt makes a host pass stand for product, a compile of the same source in
+// another dialect: the entities become product's registrations, described by this pass.
+func (p *Pass) Adopt(product *llvmir.Module) {
+	described := map[string]*llvmir.Global{}
+	for e, g := range p.globals {
+		plain, _ := mangle.CutUnitSuffix(e.Name)
+		described[plain] = g
+	}
+	p.Side.Entities, p.globals = nil, map[*entity.Entity]*llvmir.Global{}
+	p.addRegistered(product, func(r registration) *llvmir.Global {
+		plain, _ := mangle.CutUnitSuffix(r.name)
+		// A variable that only one dialect registers still has its symbol in both.
+		for _, g := range []*llvmir.Global{described[plain], p.Module.Global(plain), p.Module.Global(trimManaged(r.global.Name))} {
+			if g != nil {
+				return g
+			}
+		}
+		return r.global
+	})
+}
