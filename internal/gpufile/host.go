@@ -63,7 +63,7 @@ func mayHaveGPUCode(e *elffile.File) bool {
 // isGCCBytecode recognizes an object that holds GPU code only as input to gcc's link-time optimizer.
 func isGCCBytecode(e *elffile.File) bool {
 	i := slices.IndexFunc(e.Sections, func(s elffile.Section) bool { return strings.HasPrefix(s.Name, ".gnu.lto_.symtab") })
-	return i >= 0 && mentionsRuntime(e.Sections[i].Data)
+	return i >= 0 && e.Section(".nvFatBinSegment") == nil && mentionsRuntime(e.Sections[i].Data)
 }
 
 func (f *File) readHost() error {
@@ -85,10 +85,11 @@ func (f *File) readHost() error {
 	default:
 		f.Type = Executable
 	}
+	if isGCCBytecode(e) {
+		f.HostUnread = Bitcode
+		return nil
+	}
 	if e.IsDebugFile() || !mayHaveGPUCode(e) {
-		if isGCCBytecode(e) {
-			f.HostUnread = Bitcode
-		}
 		return nil
 	}
 	image, err := memory.Load(e)

@@ -2,6 +2,7 @@ package hostcode
 
 import (
 	"cmp"
+	"debug/elf"
 	"errors"
 	"fmt"
 	"strings"
@@ -41,7 +42,7 @@ func (t *Tables) Entries() (map[format.Language][]Registration, error) {
 	all := map[format.Language][]Registration{}
 	for _, s := range t.image.File.Sections {
 		prefix, isOld := strings.CutSuffix(s.Name, "_offloading_entries")
-		if !isOld && s.Name != "llvm_offload_entries" {
+		if s.Flags&elf.SHF_ALLOC == 0 || (!isOld && s.Name != "llvm_offload_entries") {
 			continue
 		}
 		implied := map[string]format.Language{"omp": format.OpenMP, "cuda": format.CUDA, "hip": format.HIP}[prefix]
@@ -87,12 +88,27 @@ func (t *Tables) entries(begin, end uint64, implied format.Language, into map[fo
 		if language == format.CUDA || language == format.HIP {
 			r.Managed, r.Extern = flags&gpuKindMask == gpuKindManaged, flags&gpuExtern != 0
 		}
-		isTexture := language != format.OpenMP && flags&gpuKindMask > gpuKindManaged
-		if r.Name != "" && language != "" && !isTexture && (language != format.OpenMP || flags&ompRequires == 0) {
+		if isLookedUp(language, r, flags) {
 			into[language] = append(into[language], r)
 		}
 	}
 	return nil
+}
+
+// isLookedUp reports whether an entry names a kernel or a variable that every image must define.
+func isLookedUp(language format.Language, r Registration, flags uint32) bool {
+	switch {
+	case r.Name == "":
+		return false
+	case language == format.OpenMP:
+		// With flags and no size, it is a constructor or Intel's form of an indirect function.
+		return flags&ompRequires == 0 && (r.Size > 0 || flags == 0)
+	case language == format.SYCL:
+		// The rest are functions that the image exports.
+		return strings.HasPrefix(r.Name, "_ZTS") || strings.Contains(r.Name, "__sycl_kernel_")
+	}
+	// Higher kinds are textures and surfaces.
+	return language != "" && flags&gpuKindMask <= gpuKindManaged
 }
 
 // isNew settles an old SYCL entry whose name's address happens to look like a version: it has zero where a new entry has its name.
@@ -172,7 +188,7 @@ func (t *Tables) sycl(d Descriptor) ([]*Program, error) {
 		if err != nil {
 			return nil, err
 		}
-		part := format.Part{Target: t.image.String(t.image.Pointer(record + 8)), Data: data}
+		part := format.Part{Language: format.SYCL, Target: t.image.String(t.image.Pointer(record + 8)), Data: data}
 		if uint8(kind>>24) == formatCompressed {
 			part.Codec = format.Zstd
 		}

@@ -60,7 +60,8 @@ func Stable(name string) (key string, removed []Origin) {
 // Readable is Demangle for names from any compiler: it also drops nvcc's prefix for static
 // entities, and gives a SYCL kernel as the type that names it.
 func Readable(name string) string {
-	return strings.TrimPrefix(Demangle(trimStaticPrefix(name)), "typeinfo name for ")
+	text := Demangle(renameNamespace(trimStaticPrefix(name), "_INTERNAL_"))
+	return strings.TrimPrefix(strings.ReplaceAll(text, "_INTERNAL_1::", ""), "typeinfo name for ")
 }
 
 // UnitIDOf returns the id that makes a static entity's name unique in a device link, or "".

@@ -109,6 +109,10 @@ func each(part format.Part, budget *blob.Budget, depth int, visit func(*Image, [
 			if image.Target = part.Target; image.Kind == "" {
 				image.Kind = Sniff(data)
 			}
+			// Intel's compiler for CPUs wraps its code in a layout of its own.
+			if image.Kind == format.CPUObject && part.Language == format.SYCL {
+				image.Kind = format.Unknown
+			}
 			return visit(image, data)
 		}
 		return eachInside(part, data, budget, depth, visit)
@@ -197,13 +201,17 @@ func parseCPUObject(data []byte) (*format.Module, error) {
 		table = elf.SHT_SYMTAB
 	}
 	symbols, err := f.Symbols(table)
+	// With no symbols it is only a wrapper, as around Intel's SPIR-V for OpenMP.
+	if err == nil && len(symbols) <= 1 {
+		return nil, elffile.ErrUnsupported
+	}
 	for i := range symbols {
 		s := &symbols[i]
 		out := format.Symbol{Entity: entity.Entity{Name: s.Name}, Linkage: s.Linkage(), Code: f.Content(s)}
 		switch {
-		case s.Section <= 0:
+		case s.Section <= 0, strings.Contains(s.Name, "offloading.entry"):
 			continue
-		case s.Type == elf.STT_FUNC && s.Bind != elf.STB_LOCAL && (strings.HasPrefix(s.Name, "__omp_offloading_") || strings.HasPrefix(s.Name, "_ZTS")):
+		case s.Type == elf.STT_FUNC && s.Bind != elf.STB_LOCAL && strings.HasPrefix(s.Name, "__omp_offloading_"):
 			out.Kind = entity.Kernel
 		case s.Type == elf.STT_OBJECT:
 			out.Kind, out.Size, out.Space = entity.Variable, s.Size, format.Global

@@ -96,10 +96,10 @@ func (f flags) truth(holds bool) Value {
 
 // convention is an architecture with its calling convention.
 type convention struct {
-	step      func(*Machine, []byte) Step
-	args      [6]uint8
-	stack     uint8
-	preserved uint32
+	step         func(*Machine, []byte) Step
+	args         [6]uint8
+	stack, frame uint8
+	preserved    uint32
 	// returnAddress is the room that a call takes on the stack.
 	returnAddress uint64
 }
@@ -122,14 +122,22 @@ func Supports(machine elf.Machine) bool { return machine == elf.EM_X86_64 || mac
 // Start returns a machine about to run the function at pc, with an empty stack and unknown arguments.
 func Start(mem *Memory, pc uint64) Machine {
 	m := Machine{PC: pc, Memory: mem, arch: &convention{
-		step: (*Machine).stepX86, args: [6]uint8{rdi, rsi, rdx, rcx, r8, r9}, stack: rsp, returnAddress: 8,
+		step: (*Machine).stepX86, args: [6]uint8{rdi, rsi, rdx, rcx, r8, r9}, stack: rsp, frame: rbp, returnAddress: 8,
 		preserved: 1<<rbx | 1<<rsp | 1<<rbp | 0xf<<r12,
 	}}
 	if mem.image.File.Machine == elf.EM_AARCH64 {
-		m.arch = &convention{step: (*Machine).stepARM64, args: [6]uint8{0, 1, 2, 3, 4, 5}, stack: armSP, preserved: 0x7ff<<19 | 1<<armSP}
+		m.arch = &convention{step: (*Machine).stepARM64, args: [6]uint8{0, 1, 2, 3, 4, 5}, stack: armSP, frame: 29, preserved: 0x7ff<<19 | 1<<armSP}
 	}
 	clear(mem.stack)
 	m.regs[m.arch.stack] = Known(stackTop)
+	return m
+}
+
+// StartWithin is Start for the middle of a function, whose frame pointer is already set.
+func StartWithin(mem *Memory, pc uint64) Machine {
+	const frameSize = 1 << 20
+	m := Start(mem, pc)
+	m.regs[m.arch.frame] = Known(stackTop + frameSize)
 	return m
 }
 

@@ -3,6 +3,7 @@ package memory
 import (
 	"bytes"
 	"debug/elf"
+	"strings"
 
 	"github.com/twincc/twincc/internal/format"
 	"github.com/twincc/twincc/internal/format/elffile"
@@ -41,10 +42,19 @@ func (m *Image) layOutObject() {
 			}
 		}
 	}
+	// A linker defines a symbol for each end of a section.
+	bounds := map[string]uint64{}
+	for _, s := range sections {
+		if strings.Contains(s.Name, "offload") {
+			bounds["__start_"+s.Name], bounds["__stop_"+s.Name] = s.Addr, s.Addr+s.Size
+		}
+	}
 	for i := range m.Symbols {
 		switch s := &m.Symbols[i]; {
 		case s.Section > 0:
 			s.Value += sections[s.Section].Addr
+		case bounds[s.Name] != 0:
+			s.Value = bounds[s.Name]
 		case s.Name == "_GLOBAL_OFFSET_TABLE_":
 			s.Value = m.tableAddr()
 		}
