@@ -85,7 +85,7 @@ func respellMangled(name string) (string, bool) {
 	for _, id := range identifiers {
 		ok = ok && slices.Contains(after, escape(id, false))
 	}
-	ok = ok && len(identifiers) > 0 && strings.NewReplacer(back...).Replace(respelled) == name
+	ok = ok && strings.NewReplacer(back...).Replace(respelled) == name
 	return respelled, ok && !strings.ContainsFunc(respelled, func(r rune) bool { return !isPTXRune(r) })
 }
 
