@@ -18,6 +18,7 @@ import (
 func addCompiling(root *cobra.Command) {
 	var flags compileFlags
 	flags.bind(root.Flags())
+	root.AddCommand(explainCommand())
 	root.RunE = func(cmd *cobra.Command, command []string) error {
 		if len(command) == 0 {
 			cmd.SetOut(os.Stderr)

@@ -118,13 +118,15 @@ func userHeaders(job plan.Job, headers []string) []string {
 	})
 }
 
+func (u *unit) showID(text string) string { return strings.ReplaceAll(text, unitid.Placeholder, u.id) }
+
 // withID puts the unit's id in the names that findings show.
 func (u *unit) withID(findings []finding.Finding) []finding.Finding {
 	for i := range findings {
 		f := &findings[i]
-		f.Message = strings.ReplaceAll(f.Message, unitid.Placeholder, u.id)
+		f.Message = u.showID(f.Message)
 		for n := range f.Notes {
-			f.Notes[n].Message = strings.ReplaceAll(f.Notes[n].Message, unitid.Placeholder, u.id)
+			f.Notes[n].Message = u.showID(f.Notes[n].Message)
 		}
 	}
 	return findings

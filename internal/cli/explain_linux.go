@@ -1,0 +1,47 @@
+package cli
+
+import (
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/twincc/twincc/internal/driver"
+	"github.com/twincc/twincc/internal/explain"
+)
+
+func explainCommand() *cobra.Command {
+	var flags compileFlags
+	var filter string
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use:   "explain [flags] COMPILER ARGS...",
+		Short: "Show each kernel, variable and function of a file, and what twincc does to it",
+		Example: "  twincc explain clang++ --offload-arch=sm_90 -c scan.cu\n" +
+			"  twincc explain --filter scan --json clang++ --offload-arch=sm_90 -c scan.cu",
+		Args: cobra.MinimumNArgs(1),
+		RunE: func(_ *cobra.Command, command []string) error {
+			options, err := flags.options()
+			if err != nil {
+				return err
+			}
+			contracts, status := driver.Explain(command, options)
+			for i := range contracts {
+				contracts[i].Filter(filter)
+			}
+			write := explain.WriteTable
+			if asJSON {
+				write = explain.WriteJSON
+			}
+			if len(contracts) > 0 {
+				if err := write(os.Stdout, contracts); err != nil {
+					return err
+				}
+			}
+			return exitStatus(status)
+		},
+	}
+	cmd.Flags().SetInterspersed(false)
+	cmd.Flags().StringVar(&filter, "filter", "", "show only the names that hold `TEXT`")
+	cmd.Flags().BoolVar(&asJSON, "json", false, "write JSON")
+	return cmd
+}
