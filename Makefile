@@ -13,7 +13,7 @@ build:
 
 demo: build
 	$(SETUP) clang cuda
-	@scripts/demo.sh build/demo
+	@PATH="$(CURDIR)/bin:$$PATH" scripts/demo.sh build/demo
 
 test:
 	$(SETUP) $(TEST_TOOLCHAINS)
@@ -29,7 +29,7 @@ gpu-test: gpu-build
 
 gpu-build: build
 	$(SETUP) clang cuda
-	test/gpu/build.sh build/gpu-test
+	PATH="$(CURDIR)/bin:$$PATH" test/gpu/build.sh build/gpu-test
 
 gpu-run:
 	build/gpu-test/run.sh

@@ -8,7 +8,6 @@ set -euo pipefail
 
 root=$(cd "$(dirname "$0")/.." && pwd)
 example=$root/examples/wrong_kernel.cu
-PATH=$root/bin:$PATH
 . "$root/.toolchain/cuda.sh"
 . "$root/.toolchain/clang.sh"
 mkdir -p "$1"

@@ -92,6 +92,9 @@ func size(bits uint64) string {
 	if bits%byteBits != 0 {
 		return fmt.Sprintf("%d bits", bits)
 	}
+	if bits == byteBits {
+		return "1 byte"
+	}
 	return fmt.Sprintf("%d bytes", bits/byteBits)
 }
 

@@ -32,7 +32,7 @@ type Witness interface {
 	// out where it stands, and no other shares its line.
 	IsPlain(places []entity.Place) bool
 	// Testify examines the groups against one device's view of the source.
-	Testify(groups []Group) (map[*entity.Entity]Testimony, error)
+	Testify(host, device *entity.Side, groups []Group) (map[*entity.Entity]Testimony, error)
 }
 
 // fault says why a host entity has no twin.
@@ -84,7 +84,7 @@ func Pair(host, device *entity.Side, witness Witness) (*Pairing, error) {
 		}
 	}
 	if len(doubtful) > 0 {
-		testimony, err := witness.Testify(doubtful)
+		testimony, err := witness.Testify(host, device, doubtful)
 		if err != nil {
 			return nil, err
 		}
@@ -134,7 +134,7 @@ func placesKey(e *entity.Entity) string {
 func isEvident(g Group, witness Witness) bool {
 	id := g.Host[0].Source.Identity
 	return len(g.Host) == 1 && len(g.Device) == 1 && plainName(g.Host[0]) == plainName(g.Device[0]) &&
-		len(id.Hidden) == 0 && witness.IsPlain(id.Places)
+		len(id.Hidden)+len(g.Device[0].Source.Identity.Hidden) == 0 && witness.IsPlain(id.Places)
 }
 
 // pairByName is for names that are known to mean the same on both sides.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/twincc/twincc/internal/entity"
 	"github.com/twincc/twincc/internal/finding"
+	"github.com/twincc/twincc/internal/mangle"
 )
 
 // maxRivalsShown keeps a finding about a much-used template short.
@@ -126,12 +127,17 @@ func refuseSignature(u *entity.Unit, e, rival *entity.Entity, on string) finding
 
 func refuseArguments(u *entity.Unit, e *entity.Entity, failed []*Pairing, on string) finding.Finding {
 	f := about(u, e, finding.SplitInstantiation, "has other template arguments on "+on)
-	f.Notes = []finding.Note{{Position: e.Source.Position, Message: "only the host has " + declared(e) + e.Source.Signature}}
+	// The arguments that differ may be those of a function around a closure, which only the full name shows.
+	show := func(e *entity.Entity) string { return declared(e) + e.Source.Signature }
+	if show(e) == show(failed[0].unpaired[e].rivals[0]) {
+		show = func(e *entity.Entity) string { return mangle.Demangle(e.Source.Emitted) }
+	}
+	f.Notes = []finding.Note{{Position: e.Source.Position, Message: "only the host has " + show(e)}}
 	for _, p := range failed {
 		rivals := p.unpaired[e].rivals
 		for _, r := range rivals[:min(len(rivals), maxRivalsShown)] {
 			f.Notes = append(f.Notes, finding.Note{
-				Position: r.Source.Position, Message: fmt.Sprintf("%s has %s%s instead", p.device, declared(r), r.Source.Signature),
+				Position: r.Source.Position, Message: fmt.Sprintf("%s has %s instead", p.device, show(r)),
 			})
 		}
 	}

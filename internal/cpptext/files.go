@@ -76,13 +76,14 @@ func (f *Files) BodyFollows(at entity.Position) bool {
 	return false
 }
 
-// SitesOn counts the tokens on a line, as it was written, that may begin a lambda, class or enumeration.
+// SitesOn counts the tokens on a line, as it was written, that may begin a lambda, class or
+// enumeration. They include a macro that is followed by a lambda's parameters and body.
 func (f *Files) SitesOn(at entity.Position) int {
 	text, start := f.From(entity.Position{File: at.File, Line: at.Line})
 	var before Token
 	count := 0
 	for t := range Tokens(text[start:after(text, start, "\n")]) {
-		if MayBeSite(t.Text) && !continuesExpression(before, t) {
+		if MayBeSite(t.Text) && !continuesExpression(before, t) || opensLambda(text, Token{t.Text, start + t.Offset}) {
 			count++
 		}
 		before = t

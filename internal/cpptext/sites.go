@@ -2,7 +2,6 @@ package cpptext
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -14,7 +13,9 @@ import (
 type Site struct {
 	// Contents are its tokens through the end of its body, as far as they are on the line.
 	Contents string
-	// Rank counts the earlier tokens on the line for which MayBeSite holds.
+	// Body is the part of those from the brace on, or "{" if that is on a later line. Without a body it is Contents.
+	Body string
+	// Rank indexes the line's Spellings: the brace of the body if it is on the line, and else the site's first token.
 	Rank int
 
 	offset, piece int
@@ -25,6 +26,8 @@ func MayBeSite(token string) bool {
 	return token == "[" || token == "struct" || token == "class" || token == "union" || token == "enum"
 }
 
+func isRanked(token string) bool { return token == "{" || MayBeSite(token) }
+
 // Sites lists the sites in the output of one source line.
 func (p *Preprocessed) Sites(at entity.Position) []Site {
 	var tokens []Token
@@ -34,16 +37,28 @@ func (p *Preprocessed) Sites(at entity.Position) []Site {
 			tokens, pieces = append(tokens, t), append(pieces, index)
 		}
 	}
-	var sites []Site
-	rank := 0
+	// ranked holds the indexes of the tokens that Spellings reports.
+	var ranked []int
 	for i, t := range tokens {
-		if !MayBeSite(t.Text) {
+		if isRanked(t.Text) {
+			ranked = append(ranked, i)
+		}
+	}
+	var sites []Site
+	for rank, i := range ranked {
+		t := tokens[i]
+		if !MayBeSite(t.Text) || i > 0 && continuesExpression(tokens[i-1], t) {
 			continue
 		}
-		if i == 0 || !continuesExpression(tokens[i-1], t) {
-			sites = append(sites, Site{contents(tokens[i:]), rank, t.Offset, pieces[i]})
+		site := Site{Contents: contents(tokens[i:]), Rank: rank, offset: t.Offset, piece: pieces[i]}
+		site.Body = site.Contents
+		if brace, defines := bodyStart(p.text, t.Offset); defines {
+			site.Body = "{"
+			if n := slices.IndexFunc(ranked[rank:], func(i int) bool { return tokens[i].Offset == brace }); n >= 0 {
+				site.Body, site.Rank = contents(tokens[ranked[rank+n]:]), rank+n
+			}
 		}
-		rank++
+		sites = append(sites, site)
 	}
 	return sites
 }
@@ -62,59 +77,22 @@ func contents(tokens []Token) string {
 	depth := 0
 	for _, t := range tokens {
 		b.WriteString(t.Text + " ")
-		switch t.Text {
-		case "(", "[", "{":
-			depth++
-		case ")", "]", "}":
-			depth--
-		}
-		if depth < 0 || depth == 0 && (t.Text == "}" || t.Text == ";") {
+		if depth += nesting(t.Text); depth < 0 || depth == 0 && (t.Text == "}" || t.Text == ";") {
 			break
 		}
 	}
 	return b.String()
 }
 
-// siteFile is the file name under which Explode puts the sites.
-const siteFile = "<twincc-site>"
-
-// Explode returns the text with each of the sites on a line of its own, so that
-// line numbers in debug information tell them apart. SiteAt reads such a position.
-func (p *Preprocessed) Explode(sites []Site) string {
-	order := make([]int, len(sites))
-	for i := range order {
-		order[i] = i
-	}
-	slices.SortFunc(order, func(a, b int) int { return cmp.Compare(sites[a].offset, sites[b].offset) })
-	var b strings.Builder
-	copied := 0
-	for n, i := range order {
-		site := sites[i]
-		b.WriteString(p.text[copied:site.offset] + "\n# " + strconv.Itoa(i+1) + " " + strconv.Quote(siteFile) + "\n")
-		copied = site.offset
-		if n+1 == len(order) || sites[order[n+1]].piece != site.piece {
-			piece := p.pieces[site.piece]
-			fmt.Fprintf(&b, "%s# %d %s\n", p.text[copied:piece.end], piece.line+1, piece.file.marker)
-			copied = piece.end
-		}
-	}
-	return b.String() + p.text[copied:]
-}
-
-// SiteAt returns the index of the site at a position in exploded text.
-func SiteAt(at entity.Position) (int, bool) {
-	return at.Line - 1, strings.HasSuffix(at.File, siteFile) && at.Line > 0
-}
-
-// Spellings reads clang's -dump-tokens. For each token of a source line for
-// which MayBeSite holds, it returns where the token was written: in which macro or argument.
+// Spellings reads clang's -dump-tokens. For each token of a source line that may
+// begin a site or a body, it returns where the token was written: in which macro or argument.
 func Spellings(dump string, at entity.Position) []string {
 	var spellings []string
 	wanted := absolute(at.File)
 	for line := range strings.Lines(dump) {
 		_, rest, _ := strings.Cut(line, " '")
 		token, rest, _ := strings.Cut(rest, "'\t")
-		if !MayBeSite(token) {
+		if !isRanked(token) {
 			continue
 		}
 		_, location, _ := strings.Cut(rest, "Loc=<")

@@ -44,8 +44,8 @@ type Identity struct {
 	Places []Place
 	// Columns holds the lines and columns that the compiler prints in the names of those types.
 	Columns string
-	// Hidden locates those that only the host can: the template arguments of the
-	// host functions around a closure, which a device pass does not emit.
+	// Hidden locates those that only this side can. On the host they are the template arguments of the
+	// host functions around a closure; on a device, the classes of the device functions among the arguments.
 	Hidden []Place
 }
 

@@ -21,11 +21,21 @@ const Keeper = "__twincc_keep"
 //
 // A type inside a function has no name at the end of the file. Passing it
 // through __twincc_leak defines a friend function that returns it, which has one.
+// In a template that would be defined once for each instantiation, so there the type
+// goes through __twincc_want, which hands each to the footer's __twincc_wish.
 const Prologue = `#pragma clang system_header
 template <int, class T, T> struct __twincc_instance {};
 template <int, class T, T Variable> struct __twincc_keep_member {
   static __attribute__((used, device)) const volatile void *get() { return Variable; }
 };
+template <int> struct __twincc_each {};
+template <int Id, class T> struct __twincc_want {
+  static __attribute__((used)) void ask() { __twincc_wish(__twincc_each<Id>(), static_cast<T *>(nullptr)); }
+};
+template <int Id, class T, int = sizeof(__twincc_want<Id, T>)>
+__attribute__((host, device, always_inline)) constexpr T operator->*(__twincc_each<Id>, T closure) {
+  return static_cast<T &&>(closure);
+}
 #if __cplusplus >= 201402L
 template <int Id> struct __twincc_tag { friend auto __twincc_get(__twincc_tag); };
 template <int Id, class T> struct __twincc_leak {
@@ -46,6 +56,8 @@ type Request struct {
 	Name string
 	// Type is a function's pointer type, if the name alone might not single it out.
 	Type string
+	// Parameters is set for a constructor, which has no address.
+	Parameters string
 	// Variable is set for a variable, and Member too if it belongs to a class.
 	Variable, Member bool
 	// Locals are the types in Name and Type that cannot be written at namespace scope.
@@ -56,6 +68,8 @@ type Request struct {
 type Local struct {
 	Spelling string
 	Place    entity.Place
+	// InTemplate is set if the definition gives a type for each instantiation of something around it.
+	InTemplate bool
 }
 
 // Marker is the file name that diagnostics give for the request at an index.
@@ -71,6 +85,8 @@ type builder struct {
 	// leaked gives each edited spot its type's id; texts holds what is inserted there, by id.
 	leaked map[insertion]int
 	texts  []string
+	// wishes holds, by id, the statements to instantiate for each type of a definition in a template.
+	wishes []string
 }
 
 // Build returns the new contents of the main file and of any other that needs an edit, by path.
@@ -78,7 +94,15 @@ func Build(files *cpptext.Files, main string, requests []Request) map[string]str
 	b := &builder{files: files, leaked: map[insertion]int{}}
 	var footer strings.Builder
 	for i, r := range requests {
-		fmt.Fprintf(&footer, "\n\n#line 1 %q\n%s\n", Marker(i), b.statement(i, r))
+		text, wish := b.statement(i, r)
+		if text = fmt.Sprintf("\n\n#line 1 %q\n%s\n", Marker(i), text); wish < 0 {
+			footer.WriteString(text)
+		} else {
+			b.wishes[wish] += text
+		}
+	}
+	for id, statements := range b.wishes {
+		fmt.Fprintf(&footer, "\ntemplate <class %s> void __twincc_wish(__twincc_each<%d>, %[1]s *) {%[3]s}\n", eachType, id, statements)
 	}
 	edited := map[string]string{}
 	edited[main], _ = files.From(entity.Position{File: main})
@@ -97,24 +121,40 @@ func Build(files *cpptext.Files, main string, requests []Request) map[string]str
 	return edited
 }
 
-// statement uses explicit instantiation where it can, because access rules do not apply there.
-func (b *builder) statement(index int, r Request) string {
-	name, pointerType := "::"+r.Name, r.Type
+// eachType is the parameter of a __twincc_wish.
+const eachType = "__twincc_local"
+
+// statement returns a request's code, and the id of the wish that it belongs in, or -1 for namespace scope.
+// It uses explicit instantiation where it can, because access rules do not apply there.
+func (b *builder) statement(index int, r Request) (text string, wish int) {
+	name, pointerType, parameters := "::"+r.Name, r.Type, r.Parameters
+	wish = -1
 	for _, local := range r.Locals {
-		if id, ok := b.leak(local.Place); ok {
-			alias := fmt.Sprintf("__twincc_type<%d>", id)
-			name, pointerType = replaceType(name, local, alias), replaceType(pointerType, local, alias)
+		id, ok := b.leak(local)
+		alias := fmt.Sprintf("__twincc_type<%d>", id)
+		if !ok || local.InTemplate && wish >= 0 && wish != id {
+			continue
 		}
+		if local.InTemplate {
+			alias, wish = eachType, id
+		}
+		name, pointerType, parameters = replaceType(name, local, alias), replaceType(pointerType, local, alias), replaceType(parameters, local, alias)
 	}
-	pointerType = cmp.Or(pointerType, "decltype(&"+name+")")
+	arguments := fmt.Sprintf("<%d, %s, &%s>", index, cmp.Or(pointerType, "decltype(&"+name+")"), name)
 	switch {
+	case parameters != "":
+		return "template " + name + parameters + ";", wish
+	case wish >= 0 && r.Variable:
+		return "(void)sizeof(__twincc_keep_member" + arguments + ");", wish
+	case wish >= 0:
+		return "(void)sizeof(__twincc_instance" + arguments + ");", wish
 	case r.Member:
-		return fmt.Sprintf("template struct __twincc_keep_member<%d, %s, &%s>;", index, pointerType, name)
+		return "template struct __twincc_keep_member" + arguments + ";", wish
 	case r.Variable:
 		return fmt.Sprintf("static __attribute__((used, device)) const volatile void *%s_%d() { return __builtin_addressof(%s); }",
-			Keeper, index, name)
+			Keeper, index, name), wish
 	}
-	return fmt.Sprintf("template struct __twincc_instance<%d, %s, &%s>;", index, pointerType, name)
+	return "template struct __twincc_instance" + arguments + ";", wish
 }
 
 func replaceType(text string, local Local, alias string) string {
@@ -133,7 +173,8 @@ func replaceType(text string, local Local, alias string) string {
 }
 
 // leak edits a type's definition so that the footer can name it. It fails for one that a macro defines.
-func (b *builder) leak(place entity.Place) (int, bool) {
+func (b *builder) leak(local Local) (int, bool) {
+	place := local.Place
 	text, start := b.files.From(place.Position)
 	offset, ok := leakOffset(text, start, place)
 	if !ok {
@@ -144,14 +185,18 @@ func (b *builder) leak(place entity.Place) (int, bool) {
 		return id, true
 	}
 	id := len(b.texts)
-	code := fmt.Sprintf("__twincc_tag<%d>()->*", id)
+	operand, class := "__twincc_tag", "__twincc_leak"
+	if local.InTemplate {
+		operand, class = "__twincc_each", "__twincc_want"
+	}
+	code := fmt.Sprintf("%s<%d>()->*", operand, id)
 	if !place.Closure {
-		code = fmt.Sprintf(`static_assert(sizeof(__twincc_leak<%d, %s>), "");`, id, place.Name)
+		code = fmt.Sprintf(`static_assert(sizeof(%s<%d, %s>), "");`, class, id, place.Name)
 	}
 	// What follows keeps its line and column, which are its identity.
 	line := place.Line + strings.Count(text[start:offset], "\n")
 	column := offset - strings.LastIndexByte(text[:offset], '\n') - 1
-	b.leaked[spot] = id
+	b.leaked[spot], b.wishes = id, append(b.wishes, "")
 	b.texts = append(b.texts, fmt.Sprintf("%s\n#line %d\n%s", code, line, strings.Repeat(" ", column)))
 	return id, true
 }

@@ -57,7 +57,9 @@ func (m *Module) Write(out io.Writer, edits Edits) error {
 	for _, it := range m.items {
 		w.writeItem(it)
 	}
-	w.writeKeepList()
+	if m.byName[compilerUsed] == nil {
+		w.writeKeepList()
+	}
 	w.writeNodes()
 	return w.out.Flush()
 }
@@ -101,7 +103,12 @@ func (w *writer) writeItem(it item) {
 }
 
 func (w *writer) writeGlobal(g *Global) {
-	if w.Remove[g.Name] || g.Name == compilerUsed && w.changesKeepList() {
+	if w.Remove[g.Name] {
+		return
+	}
+	// The list keeps its place: use-list orders further down count its uses.
+	if g.Name == compilerUsed && w.changesKeepList() {
+		w.writeKeepList()
 		return
 	}
 	if g.Name == w.Copies.Function {
@@ -170,9 +177,6 @@ func (w *writer) changesKeepList() bool {
 }
 
 func (w *writer) writeKeepList() {
-	if !w.changesKeepList() {
-		return
-	}
 	names := slices.Clone(w.Export)
 	if list := w.byName[compilerUsed]; list != nil {
 		names = append(slices.Collect(list.References()), names...)

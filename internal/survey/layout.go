@@ -121,8 +121,8 @@ func flatten(m entity.Member, isBase bool) []entity.Member {
 	}
 	prefix := ""
 	if isBase {
-		prefix, _, _ = strings.Cut(m.Type.Name, "<")
-		prefix += "::"
+		// The arguments count: a tuple's leaves differ in nothing else.
+		prefix = m.Type.Name + "::"
 	}
 	var members []entity.Member
 	for _, inner := range m.Type.Members {

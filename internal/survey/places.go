@@ -47,6 +47,10 @@ func (p *Pass) locateTypes(id *entity.Identity, node *llvmir.Node) {
 			}
 		}
 	}
+	// The host does not describe a device function.
+	for i := 0; i < len(w.functions); i++ {
+		w.declaration(w.functions[i])
+	}
 	for i, local := range w.local {
 		if i < visible {
 			id.Places = append(id.Places, p.place(local))
@@ -99,6 +103,8 @@ type typeWalk struct {
 	pass  *Pass
 	seen  map[*llvmir.Node]bool
 	local []*llvmir.Node
+	// functions are those whose addresses are template arguments.
+	functions []*llvmir.Node
 }
 
 func (w *typeWalk) declaration(node *llvmir.Node) {
@@ -126,6 +132,9 @@ func (w *typeWalk) walk(node *llvmir.Node) {
 	switch node.Kind() {
 	case "DITemplateTypeParameter", "DITemplateValueParameter":
 		w.walk(node.Ref("type"))
+		if g := node.Global("value"); g != nil && g.IsFunction() {
+			w.functions = append(w.functions, g.Debug())
+		}
 		if tag(node) == "GNU_template_parameter_pack" {
 			for _, element := range node.List("value") {
 				w.walk(element)

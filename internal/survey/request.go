@@ -2,6 +2,7 @@ package survey
 
 import (
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -22,7 +23,7 @@ func (p *Pass) Requests(e *entity.Entity) []footer.Request {
 	w.declaration(node)
 	for _, local := range w.local {
 		if functions := enclosingFunctions(local); len(functions) > 0 {
-			if outer := functions[len(functions)-1]; strings.Contains(p.declaredName(outer), "<") {
+			if outer := functions[len(functions)-1]; p.isInstantiated(outer) {
 				requests = append(requests, p.functionRequests(outer)...)
 			}
 		}
@@ -46,6 +47,14 @@ func (p *Pass) functionRequests(node *llvmir.Node) []footer.Request {
 	if len(types) == 0 {
 		return []footer.Request{alone}
 	}
+	if isConstructor(node) {
+		// A constructor template's arguments cannot be written, and are deduced.
+		identifier, _, _ := strings.Cut(node.Text("name"), "<")
+		alone.Name = writable(p.qualifier(node.Ref("scope")) + identifier)
+		alone.Parameters = writable(p.spellList(writtenParameters(node)))
+		alone.Locals = p.localsIn(alone.Name+alone.Parameters, node)
+		return []footer.Request{alone}
+	}
 	pointer, qualifier := "*", ""
 	if len(writtenParameters(node)) < len(types)-1 {
 		pointer = p.qualifier(node.Ref("scope")) + "*"
@@ -55,14 +64,29 @@ func (p *Pass) functionRequests(node *llvmir.Node) []footer.Request {
 	}
 	typed := alone
 	typed.Type = p.spellInner(types[0]) + " (" + pointer + ")" + p.spellList(writtenParameters(node)) + qualifier
-	typed.Type = strings.ReplaceAll(typed.Type, anonymousNamespace, "")
+	typed.Type = writable(typed.Type)
 	typed.Locals = p.localsIn(typed.Name+typed.Type, node)
 	return []footer.Request{alone, typed}
 }
 
 func (p *Pass) request(node *llvmir.Node) footer.Request {
-	name := strings.ReplaceAll(p.declaredName(node), anonymousNamespace, "")
+	name := writable(p.declaredName(node))
 	return footer.Request{Name: name, Locals: p.localsIn(name, node)}
+}
+
+func (p *Pass) isInstantiated(function *llvmir.Node) bool {
+	return strings.Contains(p.declaredName(function), "<") && strings.Contains(p.declaredName(function), ">")
+}
+
+func isConstructor(function *llvmir.Node) bool {
+	own, _, _ := strings.Cut(function.Text("name"), "<")
+	class, _, _ := strings.Cut(function.Ref("scope").Text("name"), "<")
+	return own == class && isRecord(function.Ref("scope"))
+}
+
+// writable respells what clang prints in a way that would not compile. A file need not declare std::nullptr_t.
+func writable(text string) string {
+	return strings.NewReplacer(anonymousNamespace, "", "std::nullptr_t", "decltype(nullptr)").Replace(text)
 }
 
 // localsIn finds the types in a spelled name that cannot be written at namespace scope.
@@ -72,15 +96,16 @@ func (p *Pass) localsIn(text string, node *llvmir.Node) []footer.Local {
 	var locals []footer.Local
 	for _, local := range w.local {
 		place := p.place(local)
+		inTemplate := slices.ContainsFunc(enclosingFunctions(local), p.isInstantiated)
 		for _, found := range printedPlace().FindAllStringSubmatch(text, -1) {
 			if found[3] == strconv.Itoa(place.Line) && filepath.Base(found[2]) == filepath.Base(place.File) {
 				at := place
 				at.Column, _ = strconv.Atoi(found[4])
-				locals = append(locals, footer.Local{Spelling: found[0], Place: at})
+				locals = append(locals, footer.Local{Spelling: found[0], Place: at, InTemplate: inTemplate})
 			}
 		}
 		if spelling := p.spell(local); strings.Contains(text, spelling) {
-			locals = append(locals, footer.Local{Spelling: spelling, Place: place})
+			locals = append(locals, footer.Local{Spelling: spelling, Place: place, InTemplate: inTemplate})
 		}
 	}
 	return locals

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/twincc/twincc/internal/llvmir"
+	"github.com/twincc/twincc/internal/mangle"
 )
 
 const anonymousNamespace = "(anonymous namespace)::"
@@ -113,6 +114,9 @@ func (p *Pass) spellNamed(node *llvmir.Node) string {
 		return p.spellInner(types[0]) + p.spellList(types[1:])
 	case isClosure(node):
 		return fmt.Sprintf("(lambda at %s)", p.position(node))
+	case node.Text("name") == "" && node.Text("identifier") != "" && !isLocalType(node):
+		// A typedef has given it a name for linkage.
+		return strings.TrimPrefix(mangle.Demangle(node.Text("identifier")), "typeinfo name for ")
 	case node.Text("name") == "":
 		return fmt.Sprintf("(unnamed type at %s)", p.position(node))
 	}

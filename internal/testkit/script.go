@@ -2,6 +2,7 @@ package testkit
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -9,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/rogpeppe/go-internal/diff"
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"github.com/twincc/twincc/internal/testkit/oracle"
@@ -60,11 +62,14 @@ func runScript(t *testing.T, file string) {
 	}
 	if slices.ContainsFunc(needs, func(name string) bool { return strings.HasPrefix(name, "clang") }) {
 		runtime := Runtime(t)
-		lean := filepath.Join(t.TempDir(), "lean.rsp")
-		if err := os.WriteFile(lean, []byte(strings.Join(oracle.LeanFlags, "\n")), 0o600); err != nil {
-			t.Fatal(err)
+		variables = variables.With("CASE_INCLUDE", runtime.Include).With("RECORDER", runtime.Recorder).
+			With("LEAN", responseFile(t, oracle.LeanFlags))
+		for _, language := range toolchain.Languages {
+			if slices.Contains(needs, language.Name) {
+				flags := slices.Concat(language.Flags(env, language.Targets[0]), oracle.LeanFlags, []string{"-I" + runtime.Include})
+				variables = variables.With("LEAN_"+strings.ToUpper(language.Name), responseFile(t, flags))
+			}
 		}
-		variables = variables.With("CASE_INCLUDE", runtime.Include).With("RECORDER", runtime.Recorder).With("LEAN", "@"+lean)
 	}
 
 	testscript.Run(t, testscript.Params{
@@ -75,10 +80,24 @@ func runScript(t *testing.T, file string) {
 			return nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
-			"reaches":  func(ts *testscript.TestScript, negated bool, args []string) { reaches(ts, env, negated, args) },
-			"samecode": func(ts *testscript.TestScript, negated bool, args []string) { sameCode(ts, env, negated, args) },
+			"likeclang": likeClang,
+			"reaches":   func(ts *testscript.TestScript, negated bool, args []string) { reaches(ts, env, negated, args) },
+			"samecode":  func(ts *testscript.TestScript, negated bool, args []string) { sameCode(ts, env, negated, args) },
 		},
 	})
+}
+
+// responseFile returns one word that stands for all the flags.
+func responseFile(t *testing.T, flags []string) string {
+	var text strings.Builder
+	for _, flag := range flags {
+		fmt.Fprintf(&text, "\"%s\"\n", strings.NewReplacer(`"`, `\"`, `\`, `\\`).Replace(flag))
+	}
+	path := filepath.Join(t.TempDir(), "flags.rsp")
+	if err := os.WriteFile(path, []byte(text.String()), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return "@" + path
 }
 
 // reaches implements "reaches PROGRAM [MARK...]". It prints the launched kernels and the
@@ -110,6 +129,21 @@ func sameCode(ts *testscript.TestScript, env toolchain.Env, negated bool, args [
 	ts.Check(err)
 	if len(differences) > 0 {
 		err = errors.New(strings.Join(differences, "\n"))
+	}
+	expect(ts, negated, err)
+}
+
+// likeClang implements "likeclang ARGS...": clang++ must print the same and end the same
+// with twincc before it as without. Negated, both must fail. The files left are twincc's.
+func likeClang(ts *testscript.TestScript, negated bool, args []string) {
+	run := func(program string, args ...string) (string, error) {
+		err := ts.Exec(program, args...)
+		return fmt.Sprintf("stdout:\n%s\nstderr:\n%s\nerror: %v", ts.ReadFile("stdout"), ts.ReadFile("stderr"), err), err
+	}
+	want, _ := run("clang++", args...)
+	got, err := run("twincc", append([]string{"clang++"}, args...)...)
+	if got != want {
+		ts.Fatalf("%s", diff.Diff("clang", []byte(want), "twincc", []byte(got)))
 	}
 	expect(ts, negated, err)
 }

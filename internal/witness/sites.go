@@ -16,18 +16,25 @@ type view struct {
 	labels []string
 	// lines holds where each site's line is in the user's files.
 	lines []entity.Position
-	// exploded holds the entities of a compile in which each site has a line of its own, by name.
-	exploded map[string]*entity.Entity
+	// marked indexes the sites on the lines of hidden types.
+	marked []int
+	// exploded gives each entity as it is in a compile where each site has a line of its own.
+	exploded map[*entity.Entity]*entity.Entity
+	marks    marks
 }
 
 // labelSites says which site on its line each type of each entity is. Debug
 // information has only lines, so both sides are compiled again with the lines broken up.
-func (h *hearing) labelSites(groups []agree.Group) error {
+func (h *hearing) labelSites(hostSide, deviceSide *entity.Side, groups []agree.Group) error {
 	var host, device view
 	done := map[entity.Position]bool{}
+	hidden := map[entity.Position]bool{}
 	dumps := tokenDumps{Witness: h.Witness}
 	for _, g := range groups {
-		for _, e := range g.Host {
+		for _, e := range slices.Concat(g.Host, g.Device) {
+			for _, place := range e.Source.Identity.Hidden {
+				hidden[h.host.Anchor(place.Position)] = true
+			}
 			for _, place := range allPlaces(e) {
 				if line := h.host.Anchor(place.Position); !done[line] {
 					done[line] = true
@@ -39,7 +46,16 @@ func (h *hearing) labelSites(groups []agree.Group) error {
 	if dumps.err != nil {
 		return dumps.err
 	}
-	err := both(func() error { return host.compile(h.Host, h.host) }, func() error { return device.compile(h.Device, h.device) })
+	compile := func(markedLines map[entity.Position]bool) error {
+		return both(
+			func() error { return host.compile(h.Host, h.host, hostSide, markedLines) },
+			func() error { return device.compile(h.Device, h.device, deviceSide, markedLines) })
+	}
+	err := compile(hidden)
+	if err != nil && len(hidden) > 0 {
+		// Some code does not compile with marks. Only order is left to tell its hidden types apart.
+		err = compile(nil)
+	}
 	if err != nil {
 		return err
 	}
@@ -62,11 +78,12 @@ func (h *hearing) labelLine(line entity.Position, host, device *view, dumps *tok
 	m := newMatcher(len(hostSites), len(deviceSites))
 	m.match(contentsOf(hostSites), contentsOf(deviceSites))
 	if m.isOpen() {
-		// The tokens differ, or are repeated; where they were written settles most of that.
+		// The tokens differ, or are repeated; where each body was written settles most of that.
 		hostDump, deviceDump := dumps.get()
 		hostSpelled, deviceSpelled := spelledAt(hostDump, line, hostSites), spelledAt(deviceDump, line, deviceSites)
 		m.match(zip(hostSpelled, contentsOf(hostSites)), zip(deviceSpelled, contentsOf(deviceSites)))
 		m.match(hostSpelled, deviceSpelled)
+		m.match(bodiesOf(hostSites), bodiesOf(deviceSites))
 	}
 	if len(hostSites) == 1 && len(deviceSites) == 1 && h.IsPlain([]entity.Place{{Position: line}}) {
 		m.match([]string{"only"}, []string{"only"})
@@ -95,14 +112,30 @@ func (v *view) add(site cpptext.Site, label string, line entity.Position) {
 	v.sites, v.labels, v.lines = append(v.sites, site), append(v.labels, label), append(v.lines, line)
 }
 
-func (v *view) compile(pass Pass, text *cpptext.Preprocessed) error {
-	side, err := pass.Survey(text.Explode(v.sites))
+func (v *view) compile(pass Pass, text *cpptext.Preprocessed, side *entity.Side, markedLines map[entity.Position]bool) error {
+	v.marked = nil
+	for i, line := range v.lines {
+		if markedLines[line] {
+			v.marked = append(v.marked, i)
+		}
+	}
+	exploded, err := pass.Survey(text.Explode(v.sites, v.marked))
 	if err != nil {
 		return err
 	}
-	v.exploded = map[string]*entity.Entity{}
+	if len(v.marked) > 0 {
+		var rest []*entity.Entity
+		v.marks, rest = readMarks(exploded.Entities)
+		v.exploded = counterparts(side.Entities, rest)
+		return nil
+	}
+	byName := map[string]*entity.Entity{}
+	for _, e := range exploded.Entities {
+		byName[plainName(e)] = e
+	}
+	v.exploded = map[*entity.Entity]*entity.Entity{}
 	for _, e := range side.Entities {
-		v.exploded[plainName(e)] = e
+		v.exploded[e] = byName[plainName(e)]
 	}
 	return nil
 }
@@ -112,9 +145,9 @@ func plainName(e *entity.Entity) string {
 	return name
 }
 
-// siteOf joins the labels of an entity's visible types, or returns the first type that has no counterpart.
+// siteOf joins the labels of an entity's visible and marked types, or returns the first type that has no counterpart.
 func (v *view) siteOf(e *entity.Entity) (string, entity.Place) {
-	exploded := v.exploded[plainName(e)]
+	exploded := v.exploded[e]
 	if exploded == nil {
 		return entity.SiteAmbiguous, entity.Place{}
 	}
@@ -133,46 +166,12 @@ func (v *view) siteOf(e *entity.Entity) (string, entity.Place) {
 			joined += label + " "
 		}
 	}
+	if len(v.marked) > 0 {
+		for _, index := range v.marks.sitesIn(exploded.Name) {
+			joined += v.labels[index] + " "
+		}
+	}
 	return joined, entity.Place{}
-}
-
-// matcher pairs the sites of one line, by stronger keys first.
-type matcher struct {
-	// partners holds the index of each host site's device site, or -1.
-	partners []int
-	taken    []bool
-}
-
-func newMatcher(host, device int) *matcher {
-	return &matcher{slices.Repeat([]int{-1}, host), make([]bool, device)}
-}
-
-// isOpen reports whether both sides have a site left.
-func (m *matcher) isOpen() bool {
-	return slices.Contains(m.partners, -1) && slices.Contains(m.taken, false)
-}
-
-// match pairs, in order, the free sites of a key that both sides have equally often.
-func (m *matcher) match(hostKeys, deviceKeys []string) {
-	host, device := map[string][]int{}, map[string][]int{}
-	for i, key := range hostKeys {
-		if m.partners[i] < 0 {
-			host[key] = append(host[key], i)
-		}
-	}
-	for i, key := range deviceKeys {
-		if !m.taken[i] {
-			device[key] = append(device[key], i)
-		}
-	}
-	for key, indexes := range host {
-		if len(indexes) != len(device[key]) {
-			continue
-		}
-		for n, i := range indexes {
-			m.partners[i], m.taken[device[key][n]] = device[key][n], true
-		}
-	}
 }
 
 func contentsOf(sites []cpptext.Site) []string {
@@ -181,6 +180,14 @@ func contentsOf(sites []cpptext.Site) []string {
 		contents[i] = site.Contents
 	}
 	return contents
+}
+
+func bodiesOf(sites []cpptext.Site) []string {
+	bodies := make([]string, len(sites))
+	for i, site := range sites {
+		bodies[i] = site.Body
+	}
+	return bodies
 }
 
 // spelledAt returns where each site was written, or nothing if the dump does not cover the line.

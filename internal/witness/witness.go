@@ -35,7 +35,7 @@ func (w *Witness) IsPlain(places []entity.Place) bool {
 				own++
 			}
 		}
-		if !w.Files.BodyFollows(place.Position) || w.Files.SitesOn(place.Position) > own {
+		if written := w.Files.SitesOn(place.Position); written == 0 || written > own || !w.Files.BodyFollows(place.Position) {
 			return false
 		}
 	}
@@ -43,7 +43,7 @@ func (w *Witness) IsPlain(places []entity.Place) bool {
 }
 
 // Testify implements agree.Witness.
-func (w *Witness) Testify(groups []agree.Group) (map[*entity.Entity]agree.Testimony, error) {
+func (w *Witness) Testify(host, device *entity.Side, groups []agree.Group) (map[*entity.Entity]agree.Testimony, error) {
 	h := &hearing{Witness: w, testimony: map[*entity.Entity]agree.Testimony{}, prefixes: map[entity.Place]bool{}}
 	err := both(
 		func() (err error) { h.host, err = w.Host.Preprocess(); return err },
@@ -59,7 +59,7 @@ func (w *Witness) Testify(groups []agree.Group) (map[*entity.Entity]agree.Testim
 		}
 	}
 	if len(crowded) > 0 {
-		err = h.labelSites(crowded)
+		err = h.labelSites(host, device, crowded)
 	}
 	return h.testimony, err
 }
@@ -86,9 +86,18 @@ func allPlaces(e *entity.Entity) []entity.Place {
 	return slices.Concat(e.Source.Identity.Places, e.Source.Identity.Hidden)
 }
 
+func hasHidden(e *entity.Entity) bool { return len(e.Source.Identity.Hidden) > 0 }
+
 // examine records what whole lines show, and returns the group without the entities that the device never saw.
 func (h *hearing) examine(g agree.Group) agree.Group {
 	rest := agree.Group{Device: g.Device}
+	// Equal tokens can still count differently: through if constexpr, a typedef or an #include.
+	// Then some name of the host's is not among the device's.
+	names := map[string]bool{}
+	for _, e := range g.Device {
+		names[plainName(e)] = true
+	}
+	namesAgree := len(names) == 0 || !slices.ContainsFunc(g.Host, func(e *entity.Entity) bool { return !names[plainName(e)] })
 	for _, e := range g.Host {
 		places := allPlaces(e)
 		if at := slices.IndexFunc(places, h.isUnseen); at >= 0 {
@@ -98,7 +107,7 @@ func (h *hearing) examine(g agree.Group) agree.Group {
 		// Clang numbers closures as it parses them, but other types only when it comes to mangle them.
 		ordered := len(places) > 0 && !strings.Contains(e.Source.Emitted, "$_") &&
 			!slices.ContainsFunc(places, func(p entity.Place) bool { return !p.Closure })
-		numbered := ordered && !slices.ContainsFunc(places, func(p entity.Place) bool { return !h.isCountedAlike(p) })
+		numbered := ordered && namesAgree && !slices.ContainsFunc(places, func(p entity.Place) bool { return !h.isCountedAlike(p) })
 		h.testimony[e] = agree.Testimony{Ordered: ordered, Numbered: numbered}
 		rest.Host = append(rest.Host, e)
 	}
@@ -125,6 +134,9 @@ func (h *hearing) isCountedAlike(place entity.Place) bool {
 func (h *hearing) needsSites(g agree.Group) bool {
 	if !slices.ContainsFunc(g.Host, func(e *entity.Entity) bool { return !h.testimony[e].Numbered }) {
 		return false
+	}
+	if len(g.Device) > 0 && slices.ContainsFunc(slices.Concat(g.Host, g.Device), hasHidden) {
+		return true
 	}
 	for _, e := range g.Host {
 		for _, place := range allPlaces(e) {

@@ -7,7 +7,6 @@ set -euo pipefail
 
 here=$(cd "$(dirname "$0")" && pwd)
 root=$here/../..
-PATH=$root/bin:$PATH
 . "$root/.toolchain/cuda.sh"
 . "$root/.toolchain/clang.sh"
 mkdir -p "$1"

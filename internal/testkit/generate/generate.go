@@ -43,6 +43,8 @@ template <class F> struct Task {
   void submit(int *out) const { for_all(*this, out); }
 };
 template <class F> Task<F> task(F f) { return {f}; }
+template <class F> void by_type(F, int *out) { apply<<<1, 1>>>([] __device__(int *p) { (*(const F *)p)(p + 8); }, out); }
+constexpr bool on_host = HOST_ONLY;
 template <class F> __device__ char scratch[sizeof(F)];
 template <class F> void keyed(F f, int *out) { use_variable(scratch<F>); apply<<<1, 1>>>(f, out); }
 `

@@ -34,7 +34,8 @@ func (g *generator) functor(s scope, name string) (int, string) {
 func (g *generator) launch(s scope) code {
 	if g.chance(15) {
 		mark, number := g.mark(s)
-		line := "{ struct Op { __device__ void operator()(int *p) const { *p = MARK(" + number + "); } } op; apply<<<1, 1>>>(op, out); }"
+		line := "{ struct Op { __device__ void operator()(int *p) const { *p = MARK(" + number + "); } } op; " +
+			pick(g, "apply<<<1, 1>>>", "apply<<<1, 1>>>", "for_all", "by_type") + "(op, out); }"
 		return code{[]string{line}, []launch{{marks: []int{mark}}}}
 	}
 	name := g.name("f")
@@ -42,7 +43,7 @@ func (g *generator) launch(s scope) code {
 	lines, l := []string{declaration}, launch{marks: []int{mark}}
 	call := pick(g,
 		"apply<<<1, 1>>>(@, out);", "apply<<<1, 1>>>(@, out);", "apply_static<<<1, 1>>>(@, out);",
-		"for_all(@, out);", "task(@).submit(out);", "keyed(@, out);", "apply_all<<<1, 1>>>(out, @, OTHER);",
+		"for_all(@, out);", "by_type(@, out);", "task(@).submit(out);", "keyed(@, out);", "apply_all<<<1, 1>>>(out, @, OTHER);",
 	)
 	l.keyed = strings.HasPrefix(call, "keyed")
 	other := g.name("f")
@@ -75,13 +76,13 @@ func (g *generator) lopsided(s scope) code {
 		// Every pass sees the closure, but only the host launches it.
 		g.hostOnlyClosure = true
 		name := g.name("f")
-		call := s.guarded(onHost, "apply<<<1, 1>>>("+name+", out);")
+		call := s.guarded(onHost, pick(g, "apply<<<1, 1>>>", "for_all", "by_type")+"("+name+", out);")
 		return code{append([]string{"auto " + name + " = " + closure + ";"}, call...), launches}
 	default:
 		// A decoy: a kernel that the host never launches, and which may take another's name.
 		g.decoy = true
 		g.decoyInMacro = g.decoyInMacro || s.inMacro
-		return code{lines: s.guarded(pick(g, onDevice, onNewer, onOlder), "if (!out) apply<<<1, 1>>>("+closure+", out);")}
+		return code{lines: s.guarded(pick(g, onDevice, onNewer, onOlder), "if (!out) "+pick(g, "apply<<<1, 1>>>", "apply<<<1, 1>>>", "by_type")+"("+closure+", out);")}
 	}
 }
 

@@ -139,6 +139,10 @@ func (g *generator) nested(s scope) code {
 
 // noise is a closure or class that some passes count and others do not. No kernel takes it.
 func (g *generator) noise(s scope) []string {
+	if g.chance(12) {
+		// In a template this renumbers what follows, though every pass reads the same tokens.
+		return []string{"if constexpr (on_host && " + s.base + " >= 0) { [](int *p) { use_host(p); }(out); }"}
+	}
 	return s.guarded(pick(g, append(guards, onHost, onHost)...), strings.ReplaceAll(pick(g,
 		"auto @ = [](int *) {};",
 		"auto @ = [] __device__(int *p) { *p = 0; };",
