@@ -41,23 +41,23 @@ type unverifiable string
 func (reason unverifiable) Error() string { return string(reason) }
 
 // Run runs a compiler command and returns its exit status. For a command that
-// has no sides to join it does not return: the compiler replaces this process.
+// has no sides to join and links nothing it does not return: the compiler replaces this process.
 func Run(command []string, options Options) int {
 	args := plan.Expand(command[1:])
+	s, link := newSession(command, args, options), watchLink(args)
 	compile := family(command, args)
 	if compile == nil {
-		return execCompiler(command)
+		return s.leaveToCompiler(link)
 	}
 	var err error
-	s := newSession(command, args, options)
 	status := jobs.UntilSignal(func(ctx context.Context) int {
 		err = s.within(ctx, compile)
 		return s.conclude(ctx, err)
 	})
 	if leavesToCompiler(err) {
-		return execCompiler(command)
+		return s.leaveToCompiler(link)
 	}
-	return status
+	return s.checkLink(link, status)
 }
 
 // family picks the function that handles a command, or nil if it has nothing to agree on.
@@ -85,9 +85,18 @@ func leavesToCompiler(err error) bool {
 	return unverified || errors.Is(err, errNothingToAgree)
 }
 
-func execCompiler(command []string) int {
-	printError(jobs.Exec(command))
-	return exitNotFound
+// leaveToCompiler runs the command as it is. Only a link to check keeps twincc alive.
+func (s *session) leaveToCompiler(link *linkCheck) int {
+	if link == nil {
+		printError(jobs.Exec(s.command))
+		return exitNotFound
+	}
+	status, err := jobs.Foreground(s.command)
+	if err != nil {
+		printError(err)
+		return exitNotFound
+	}
+	return s.checkLink(link, status)
 }
 
 func printError(err error) {

@@ -46,7 +46,7 @@ func Replace(object, placeholder, contents []byte) ([]byte, error) {
 	target.Size = uint64(len(out)) - target.Off
 	for _, s := range order[at+1:] {
 		moved := data(s)
-		out = pad(out, s.Addralign)
+		out = pad(out, fileAlign(s))
 		s.Off = uint64(len(out))
 		out = append(out, moved...)
 	}
@@ -58,10 +58,15 @@ func Replace(object, placeholder, contents []byte) ([]byte, error) {
 	return binary.Append(out, binary.LittleEndian, sections)
 }
 
-func pad(out []byte, align uint64) []byte {
-	if align <= 1 {
-		return out
+// fileAlign is the alignment of a section's offset. LLVM places a debug section before it compresses it and raises its alignment.
+func fileAlign(s *elf.Section64) uint64 {
+	if elf.SectionFlag(s.Flags)&elf.SHF_COMPRESSED != 0 {
+		return 1
 	}
+	return max(s.Addralign, 1)
+}
+
+func pad(out []byte, align uint64) []byte {
 	return append(out, make([]byte, (align-uint64(len(out))%align)%align)...)
 }
 
@@ -85,7 +90,7 @@ func readSections(object []byte, header *elf.Header64) ([]elf.Section64, error) 
 		// Sections that overlap or are padded without cause would make the result far larger than the input.
 		total += s.Size
 		if s.Off < uint64(binary.Size(header)) || s.Off > header.Shoff || s.Size > header.Shoff-s.Off || total > header.Shoff ||
-			s.Addralign > maxAlign || s.Addralign > 0 && s.Off%s.Addralign != 0 {
+			s.Addralign > maxAlign || s.Off%fileAlign(&s) != 0 {
 			return nil, errMalformed
 		}
 	}

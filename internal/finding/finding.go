@@ -31,6 +31,8 @@ type Finding struct {
 	Name string
 	// Targets are the GPUs concerned.
 	Targets []string
+	// Partial is set when what the Targets lack exists on another GPU.
+	Partial bool
 	Notes   []Note
 }
 
