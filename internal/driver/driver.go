@@ -65,6 +65,8 @@ func family(command []string, args plan.Arguments) func(*session, context.Contex
 	switch {
 	case !args.GeneratesCode():
 		return nil
+	case compilerName(command) == "nvcc":
+		return (*session).runNvcc
 	case args.MayOffload() || compilerName(command) == "hipcc":
 		return (*session).runClang
 	}

@@ -1,0 +1,121 @@
+package driver
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/twincc/twincc/internal/atomicfile"
+	"github.com/twincc/twincc/internal/audit"
+	"github.com/twincc/twincc/internal/finding"
+	"github.com/twincc/twincc/internal/jobs"
+	"github.com/twincc/twincc/internal/nvcc"
+	"github.com/twincc/twincc/internal/unitid"
+)
+
+// nvccCommand is a command split at the compiler's name, which may follow that of a compiler cache.
+type nvccCommand struct {
+	nvcc.Command
+	program []string
+}
+
+func parseNvcc(command []string) nvccCommand {
+	at := 1 + slices.IndexFunc(command, func(word string) bool { return filepath.Base(word) == "nvcc" })
+	return nvccCommand{nvcc.Parse(command[at:]), command[:at]}
+}
+
+// runNvcc pins each compile and checks its object before it is delivered. nvcc's passes are closed, so nothing is repaired.
+func (s *session) runNvcc(ctx context.Context) error {
+	c := parseNvcc(s.command)
+	sources := c.Sources()
+	if len(sources) == 0 {
+		return errNothingToAgree
+	}
+	objects := make([]string, len(sources))
+	delivered := newLatches(len(sources))
+	err := jobs.InOrder(ctx, len(sources), func(ctx context.Context, i int) error {
+		// nvcc puts its intermediate files beside the object, and names them after it.
+		stage := s.tempFile("")
+		objects[i] = filepath.Join(stage, "unit.o")
+		if err := os.Mkdir(stage, 0o700); err != nil {
+			return err
+		}
+		result, findings, err := s.compileWithNvcc(ctx, c, sources[i], i, objects[i])
+		if err != nil {
+			return err
+		}
+		if err := delivered.wait(ctx, i-1); err != nil {
+			return err
+		}
+		if err := s.deliverFromNvcc(result, findings, objects[i], sources[i].Object); err != nil {
+			return err
+		}
+		delivered.open(i)
+		return nil
+	})
+	if err != nil || !c.Links() {
+		return err
+	}
+	return s.runDriver(ctx, slices.Concat(c.program, c.Link(objects)))
+}
+
+func (s *session) compileWithNvcc(ctx context.Context, c nvccCommand, source nvcc.Source, ordinal int, staged string) (jobs.Result, []finding.Finding, error) {
+	plain := slices.Concat(c.program, c.Compile(source, staged))
+	if !source.CUDA {
+		result, err := s.runner.Run(ctx, "nvcc", plain, nil)
+		return result, nil, err
+	}
+	basis := unitid.Basis{Source: source.Path, Output: source.Object, Files: c.LocalFiles(source.Path), Macros: c.Values("-D")}
+	if c.Links() {
+		basis.Output, basis.Ordinal = c.Output(), ordinal
+	}
+	result, err := s.runner.Run(ctx, "nvcc", slices.Concat(plain, c.Pin(unitid.Derive(basis), filepath.Dir(staged))), nil)
+	if result.Failed() && bytes.Contains(result.Stderr, []byte("Unknown option '"+nvcc.SeedFlag)) {
+		result, err = s.runner.Run(ctx, "nvcc", plain, nil)
+	}
+	if err != nil && ctx.Err() == nil {
+		// The system says best why a compiler cannot start.
+		err = errNothingToAgree
+	}
+	if err != nil || result.Failed() {
+		return result, nil, err
+	}
+	return result, s.checkObject(staged, source.Path), nil
+}
+
+// checkObject applies the checker's rules to a staged object, and reports on it under the name of its source.
+func (s *session) checkObject(object, source string) []finding.Finding {
+	defer s.span("check", nil)()
+	report := audit.Check([]string{object}, audit.Options{})
+	findings := report.Findings
+	for _, gap := range report.Unverified {
+		findings = append(findings, gap.Finding())
+	}
+	for _, failure := range report.Unreadable {
+		findings = append(findings, notVerified(object, fmt.Errorf("its object cannot be read (%w)", failure.Err)))
+	}
+	for i := range findings {
+		findings[i].Position.File = source
+	}
+	return s.weigh(findings)
+}
+
+// deliverFromNvcc prints a compile's messages and, unless it failed or is only for a link, writes its object.
+func (s *session) deliverFromNvcc(result jobs.Result, findings []finding.Finding, staged, output string) error {
+	err := relay(result)
+	if s.print(findings); err == nil && finding.HasError(findings) {
+		err = exited(exitFailure)
+	}
+	if err != nil || output == "" {
+		removeOutput(output)
+		return err
+	}
+	object, err := os.ReadFile(staged)
+	if err != nil {
+		return err
+	}
+	return atomicfile.Write(output, object)
+}
