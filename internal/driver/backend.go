@@ -71,6 +71,9 @@ func (p *pass) runBackEnd(ctx context.Context, awaitInputs func() error, finishe
 		return err
 	}
 	if !generated.Failed() {
+		if makesPTX(planned) {
+			blankNonASCII(generated.Output)
+		}
 		if err := p.embed(generated.Output, holders, awaitInputs); err != nil {
 			return err
 		}
@@ -182,7 +185,7 @@ func (p *pass) generate(ctx context.Context, planned plan.Job, ir []byte) (gener
 	if !job.Has("-opt-record-file") && bytes.Contains(ir, []byte(`!"llvm.loop.`)) {
 		job = job.With("-opt-record-file", remarks, "-opt-record-passes", "transform-warning", "-opt-record-format", "yaml")
 	}
-	if job.Has("-fsanitize=*") {
+	if job.Has(moduleNameFlags...) {
 		if job, err = p.underSourceName(job); err != nil {
 			return generated{}, err
 		}
@@ -199,7 +202,7 @@ func (p *pass) generate(ctx context.Context, planned plan.Job, ir []byte) (gener
 	return out, err
 }
 
-// underSourceName shows a back end its IR under the source's name, which sanitizers put in their reports.
+// underSourceName shows a back end its IR under the source's name, for the flags that put it in an output.
 func (p *pass) underSourceName(job plan.Job) (plan.Job, error) {
 	path, err := filepath.Abs(p.source)
 	if err != nil {

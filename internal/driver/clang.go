@@ -36,6 +36,9 @@ func (s *session) runClang(ctx context.Context) error {
 		fmt.Fprint(os.Stderr, p.Banner)
 	}
 	fmt.Fprint(os.Stderr, p.Messages)
+	if err := s.writeDatabase(ctx); err != nil {
+		return err
+	}
 	if err := s.compileAll(ctx, units); err != nil {
 		return err
 	}
@@ -62,6 +65,10 @@ func (s *session) plan(ctx context.Context, command []string) (*plan.Plan, error
 		return nil, unverifiable(compilerName(command) + " is not a compiler that twincc knows")
 	}
 	p.MoveTemporaries(s.temp, s.temp)
+	// Under -frecord-command-line and -grecord-command-line the jobs quote the command.
+	for i, job := range p.Jobs {
+		p.Jobs[i] = job.Replace(" "+strings.Join(flags, " "), "")
+	}
 	return p, nil
 }
 

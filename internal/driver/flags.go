@@ -18,6 +18,8 @@ var (
 	}
 	// sideFileFlags make a back end write a file besides its output.
 	sideFileFlags = []string{"-split-dwarf-output", "-opt-record-file", "-stack-usage-file", "-fthin-link-bitcode=*", "-coverage-notes-file*"}
+	// moduleNameFlags make a back end write the name of its input into an output.
+	moduleNameFlags = []string{"-fsanitize=*", "-stack-usage-file", "-emit-llvm", "-fembed-bitcode*"}
 	// sourceFlags mean nothing once the source is IR.
 	sourceFlags = []string{
 		"-D*", "-U*", "-I*", "-include", "-include-pch", "-imacros", "-isystem*", "-iquote*", "-idirafter*", "-isysroot",

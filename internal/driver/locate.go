@@ -22,7 +22,7 @@ func locator(job plan.Job, source string) survey.Locate {
 		if isVirtual(file) {
 			return filepath.Base(file)
 		}
-		joined := filepath.Join(directory, file)
+		joined := joinPath(directory, file)
 		candidates := []string{joined, file}
 		if filepath.IsAbs(file) || directory == cwd {
 			candidates = []string{file}
@@ -31,7 +31,7 @@ func locator(job plan.Job, source string) survey.Locate {
 			old, mapped, _ := strings.Cut(mapping, "=")
 			for _, path := range []string{file, joined} {
 				if rest, ok := strings.CutPrefix(path, mapped); ok {
-					candidates = append(candidates, old+rest, filepath.Join(old, rest))
+					candidates = append(candidates, old+rest, cleanPath(old+"/"+rest))
 				}
 			}
 		}
@@ -40,14 +40,34 @@ func locator(job plan.Job, source string) survey.Locate {
 		if at := slices.IndexFunc(candidates, exists); at >= 0 {
 			path = candidates[at]
 		}
-		if path = filepath.Clean(path); filepath.IsAbs(source) && !filepath.IsAbs(path) && exists(path) {
-			return filepath.Join(cwd, path)
+		if path = cleanPath(path); filepath.IsAbs(source) && !filepath.IsAbs(path) && exists(path) {
+			return joinPath(cwd, path)
 		}
 		if rest, ok := strings.CutPrefix(path, cwd+"/"); ok && !filepath.IsAbs(source) {
 			return rest
 		}
 		return path
 	}
+}
+
+// cleanPath is filepath.Clean, but keeps a ".." that follows a symbolic link, which does not lead where it seems to.
+func cleanPath(path string) string {
+	clean := filepath.Clean(path)
+	if !strings.Contains(path, "..") {
+		return clean
+	}
+	meant, err := os.Stat(path)
+	if found, cleanErr := os.Stat(clean); err != nil || cleanErr == nil && os.SameFile(meant, found) {
+		return clean
+	}
+	return path
+}
+
+func joinPath(folder, path string) string {
+	if folder == "" || folder == "." || filepath.IsAbs(path) {
+		return cleanPath(path)
+	}
+	return cleanPath(folder + "/" + path)
 }
 
 func exists(path string) bool {

@@ -19,6 +19,8 @@ func (p *pass) backEndMessages(ctx context.Context, g generated) error {
 		return nil
 	}
 	if g.Failed() && len(p.requested) > 0 {
+		// The unit starts again without the repair, and keeps only the reason.
+		log.Stderr = string(g.Stderr)
 		return exited(exitFailure)
 	}
 	unsplit := p.job.Without(sideFileFlags...).WithOutput(os.DevNull)

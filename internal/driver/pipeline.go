@@ -9,6 +9,7 @@ import (
 	"github.com/twincc/twincc/internal/agree"
 	"github.com/twincc/twincc/internal/finding"
 	"github.com/twincc/twincc/internal/jobs"
+	"github.com/twincc/twincc/internal/survey"
 )
 
 // compile turns one source into the bytes of its output. It writes none of the user's files.
@@ -35,7 +36,7 @@ func (u *unit) build(ctx context.Context) ([]byte, error) {
 		return nil, err
 	}
 	if finding.HasError(u.findings) {
-		return nil, exited(exitFailure)
+		return nil, u.refuse(ctx)
 	}
 	// Names are final from here on.
 	if err := u.runBackEnds(ctx); err != nil {
@@ -55,6 +56,9 @@ func (u *unit) analyze(ctx context.Context) error {
 	})
 	if err != nil {
 		return err
+	}
+	if what := survey.Unread(u.host.product); what != "" {
+		return unverifiable("twincc cannot read " + what + " in this compiler's IR")
 	}
 	// Each GPU is paired with the host, and builds what only the host asked for.
 	u.pairings = make([]*agree.Pairing, len(u.devices))

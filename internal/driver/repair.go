@@ -5,7 +5,9 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"os"
 	"slices"
+	"strings"
 
 	"github.com/twincc/twincc/internal/agree"
 	"github.com/twincc/twincc/internal/cpptext"
@@ -33,9 +35,18 @@ func (p *pass) runEdited(ctx context.Context, name string, job plan.Job, edits s
 		if err != nil {
 			return jobs.Result{}, err
 		}
-		if path != stdinName {
-			job = job.With("-remap-file", path+";"+stand)
+		if path == stdinName {
+			continue
 		}
+		// The flag ends the path at a semicolon. Clang knows a file by its inode, so another name will do.
+		if strings.Contains(path, ";") {
+			cwd, _ := os.Getwd()
+			if err := os.Symlink(joinPath(cwd, path), stand+".link"); err != nil {
+				return jobs.Result{}, err
+			}
+			path = stand + ".link"
+		}
+		job = job.With("-remap-file", path+";"+stand)
 	}
 	if edits[prologuePath] != "" {
 		job = job.With("-include", prologuePath)
@@ -49,8 +60,12 @@ func (p *pass) runEdited(ctx context.Context, name string, job plan.Job, edits s
 // pairWithHost pairs a device with the host, after having it build what it lacks.
 func (p *pass) pairWithHost(ctx context.Context) (*agree.Pairing, error) {
 	pairing, err := p.pair(ctx)
-	if _, rejected := p.unrepairable.Load(p.index); err != nil || rejected {
-		return pairing, err
+	if err != nil {
+		return nil, err
+	}
+	if why, rejected := p.unrepairable.Load(p.index); rejected {
+		p.repairError, _ = why.(string)
+		return pairing, nil
 	}
 	wishes := p.wishesFor(pairing.Absent())
 	for len(wishes) > 0 {
@@ -156,9 +171,26 @@ func (u *unit) blameRepair(index int, failure error) error {
 	}
 	for _, device := range u.devices {
 		if index != u.planned.Host && len(device.requested) > 0 && slices.Contains(feeding, device.index) {
-			u.unrepairable.Store(device.index, true)
+			u.unrepairable.Store(device.index, firstError([]byte(u.logs[index].Stderr)))
 			failure = errRepairRejected
 		}
 	}
 	return failure
+}
+
+// refuse ends a unit that has errors. If they come of a rejected repair, a later stage
+// may fail without the repair too. Then that is what the user has to hear of.
+func (u *unit) refuse(ctx context.Context) error {
+	if slices.ContainsFunc(u.devices, (*pass).isUnrepairable) {
+		if err := u.runBackEnds(ctx); err != nil {
+			u.findings = nil
+			return err
+		}
+	}
+	return exited(exitFailure)
+}
+
+func (p *pass) isUnrepairable() bool {
+	_, rejected := p.unrepairable.Load(p.index)
+	return rejected
 }

@@ -36,7 +36,7 @@ type unit struct {
 	pairings []*agree.Pairing
 	// hostMutex guards the host's IR while the devices are paired.
 	hostMutex sync.Mutex
-	// unrepairable marks, by job, the devices whose later stages rejected a repair.
+	// unrepairable holds, by job, the devices whose later stages rejected a repair, and what they said.
 	unrepairable sync.Map
 
 	id       string
@@ -48,6 +48,7 @@ func newUnit(s *session, planned *plan.Unit, ordinal int) *unit {
 	if u.source == "-" {
 		u.source = stdinName
 	}
+	keepLastWriters(u.jobs)
 	last := len(u.jobs) - 1
 	u.output = u.jobs[last].Output()
 	u.staged = s.tempFile(filepath.Ext(u.output))

@@ -16,7 +16,7 @@ type Job []string
 // takesValue reports whether a flag of clang -cc1 is followed by a word that must not be read as a flag.
 func takesValue(flag string) bool {
 	switch flag {
-	case "-o", "-x", "-D", "-U", "-I", "-F", "-MT", "-mllvm", "-triple", "-aux-triple", "-target-cpu", "-target-feature",
+	case "-o", "-x", "-D", "-U", "-I", "-F", "-MT", "-MJ", "-mllvm", "-triple", "-aux-triple", "-target-cpu", "-target-feature",
 		"-main-file-name", "-resource-dir", "-dependency-file", "-dumpdir", "-load", "-plugin", "-add-plugin",
 		"-include", "-include-pch", "-imacros", "-isystem", "-iquote", "-idirafter", "-isysroot", "-ivfsoverlay",
 		"-iprefix", "-iwithprefix", "-iwithprefixbefore", "-iwithsysroot", "-isystem-after", "-c-isystem", "-cxx-isystem",

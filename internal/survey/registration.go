@@ -37,7 +37,7 @@ func registrations(module *llvmir.Module) []registration {
 	var list []registration
 	for _, g := range module.Globals {
 		switch {
-		case g.Name == "__cuda_register_globals" || g.Name == "__hip_register_globals":
+		case isRegistrar(g):
 			list = append(list, registrationCalls(module, g)...)
 		case strings.HasPrefix(g.Name, ".offloading.entry.") && g.Section() != "omp_offloading_entries":
 			if r, ok := tableEntry(module, g.Fields()); ok {
@@ -46,6 +46,10 @@ func registrations(module *llvmir.Module) []registration {
 		}
 	}
 	return list
+}
+
+func isRegistrar(g *llvmir.Global) bool {
+	return g.Name == "__cuda_register_globals" || g.Name == "__hip_register_globals"
 }
 
 func registrationCalls(module *llvmir.Module, registrar *llvmir.Global) []registration {
