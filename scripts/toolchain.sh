@@ -103,9 +103,24 @@ use_program() {
 }
 
 setup_clang() { use_clang 22; }
+setup_clang19() { use_clang 19; }
 setup_cuda() { use_cuda 12.9; }
 setup_cuda13() { use_cuda 13.0; }
 setup_ccache() { use_program ccache ccache=4; }
+
+# conda-forge has only the compiler of this release, so it is used together with the tools of `clang`.
+setup_clang23() {
+  install_packages clangxx=23
+  add_path "$prefix/bin"
+}
+
+# Always pinned: how CMake drives clang for CUDA and HIP changes with each release.
+setup_cmake() {
+  install_packages cmake=4 ninja
+  mkdir "$prefix/only"
+  ln -s ../bin/cmake ../bin/ninja "$prefix/only"
+  add_path "$prefix/only"
+}
 
 # Always the pinned linter: each release finds different things.
 setup_lint() {
