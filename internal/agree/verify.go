@@ -105,14 +105,14 @@ func (v *verifier) checkPresent(e *entity.Entity) []finding.Finding {
 		id = finding.MissingVariable
 	}
 	f := v.report(id, e, "is registered by the host but missing from "+strings.Join(targets, ", "))
-	f.Targets = targets
+	f.Targets, f.Partial = targets, having != nil
 	if mangle.Readable(e.Name) != e.Name {
 		f.Notes = append(f.Notes, finding.Note{Message: "the host registers it as " + e.Name})
 	}
 	if having != nil {
 		f.Notes = append(f.Notes, finding.Note{Message: "it is defined on " + strings.Join(having, ", ") + "; check for code that depends on the GPU"})
 	}
-	if note, ok := v.nearest(e, lacking[0]); ok {
+	if note, ok := v.nearest(e, lacking[0], having != nil); ok {
 		f.Notes = append(f.Notes, note)
 	} else if having == nil {
 		f.Notes = append(f.Notes, finding.Note{Message: "no device name is close; check for a definition or use that only the host pass sees"})
@@ -135,7 +135,8 @@ var causeAdvice = [...]string{
 	mangle.OtherTemplateArgument: "a template argument differs; check for an argument or a launch that depends on the pass",
 }
 
-func (v *verifier) nearest(e *entity.Entity, side *indexedSide) (finding.Note, bool) {
+// nearest offers a name with a registration of its own only if no other target explains the miss.
+func (v *verifier) nearest(e *entity.Entity, side *indexedSide, definedElsewhere bool) (finding.Note, bool) {
 	if side.neighbours[e.Kind] == nil {
 		// A name that nothing registers is the likelier twin, so those come first.
 		var orphans, others []string
@@ -151,7 +152,7 @@ func (v *verifier) nearest(e *entity.Entity, side *indexedSide) (finding.Note, b
 		side.neighbours[e.Kind] = mangle.NewNeighbours(append(orphans, others...))
 	}
 	name, cause, ok := side.neighbours[e.Kind].Nearest(e.Name)
-	if !ok {
+	if !ok || (definedElsewhere && v.registered[symbolKey{e.Kind, name}]) {
 		return finding.Note{}, false
 	}
 	shown := name

@@ -54,6 +54,12 @@ func (c *fileCheck) run() (err error) {
 			counts[reason] += n
 		}
 	}
+	// A compiler registers every kernel, so if the whole file shows no such call, they were missed.
+	for i, b := range c.FatBinaries {
+		if c.verified == 0 && len(counts) == 0 && b.Role == gpufile.Registered && outcomes[i].sample != "" {
+			counts[gpufile.NotRecovered] = 0
+		}
+	}
 	for _, reason := range slices.Sorted(maps.Keys(counts)) {
 		c.unverified = append(c.unverified, Unverified{c.Name, reason, counts[reason]})
 	}

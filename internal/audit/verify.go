@@ -40,10 +40,6 @@ func verify(file string, b *gpufile.FatBinary, shadows map[uint64]uint64, shared
 	describeKernels(shared, images)
 	o.targets, o.sample = targetsOf(images), sampleOf(b, images)
 	if len(b.Registrations) == 0 {
-		// A compiler registers every kernel, so the calls for these were missed.
-		if b.Role == gpufile.Registered && strings.HasPrefix(o.sample, string(entity.Kernel)) {
-			o.unverified[gpufile.NotRecovered] = 0
-		}
 		return o, nil
 	}
 	code := newDeviceCode(images)

@@ -21,12 +21,12 @@ const (
 	slack    = 128 << 20
 	maxRatio = 200
 	// Anything larger than maxInMemory goes through a temporary file.
-	maxInMemory = 64 << 20
+	maxInMemory = 32 << 20
 	// An LZ4 block can only be expanded in memory.
-	maxLZ4 = 512 << 20
+	maxLZ4 = 256 << 20
 	// lz4Ratio is the most that the format can achieve.
 	lz4Ratio      = 255
-	maxZstdWindow = 256 << 20
+	maxZstdWindow = 128 << 20
 )
 
 // Budget bounds how much one file may expand. It is safe for concurrent use.
@@ -95,8 +95,8 @@ func (b *Budget) Stream(r io.Reader, size uint64, use func(data []byte) error) e
 	})
 }
 
-// largeLZ4 lets one large block be in memory at a time.
-var largeLZ4 sync.Mutex
+// large lets one large LZ4 block or zstd window be in memory at a time.
+var large sync.Mutex
 
 func (b *Budget) expandLZ4(part format.Part, use func([]byte) error) error {
 	if limit := min(maxLZ4, lz4Ratio*uint64(len(part.Data))); part.Size > limit {
@@ -107,8 +107,8 @@ func (b *Budget) expandLZ4(part format.Part, use func([]byte) error) error {
 	}
 	// Only an image, which holds no further streams, is stored as LZ4. So use cannot come back here.
 	if part.Size > maxInMemory {
-		largeLZ4.Lock()
-		defer largeLZ4.Unlock()
+		large.Lock()
+		defer large.Unlock()
 	}
 	return withBuffer(part.Size, func(data []byte) error {
 		n, err := lz4.UncompressBlock(part.Data, data)
@@ -146,12 +146,7 @@ func (b *Budget) expandZstd(part format.Part, use func([]byte) error) error {
 		return shortError(int64(stated), int64(size), io.EOF)
 	}
 	if size > maxInMemory {
-		r, err := zstd.NewReader(bytes.NewReader(frame), append(zstdOptions(), zstd.WithDecoderConcurrency(1))...)
-		if err != nil {
-			return err
-		}
-		defer r.Close()
-		return b.Stream(r, size, use)
+		return b.streamZstd(frame, size, use)
 	}
 	decoder, err := zstdDecoder()
 	if err = errors.Join(err, b.spend(size)); err != nil {
@@ -165,6 +160,24 @@ func (b *Budget) expandZstd(part format.Part, use func([]byte) error) error {
 		if len(data) != len(buffer) {
 			return shortError(int64(len(data)), int64(size), io.EOF)
 		}
+		return use(data)
+	})
+}
+
+func (b *Budget) streamZstd(frame []byte, size uint64, use func([]byte) error) error {
+	r, err := zstd.NewReader(bytes.NewReader(frame), append(zstdOptions(), zstd.WithDecoderConcurrency(1))...)
+	if err != nil {
+		return err
+	}
+	large.Lock()
+	// The content may hold further streams, so the lock is given up before it is used.
+	release := sync.OnceFunc(func() {
+		r.Close()
+		large.Unlock()
+	})
+	defer release()
+	return b.Stream(r, size, func(data []byte) error {
+		release()
 		return use(data)
 	})
 }
@@ -202,7 +215,7 @@ func withBuffer(size uint64, use func([]byte) error) error {
 	const margin = 64
 	buffer, _ := buffers.Get().(*[]byte)
 	if buffer == nil || uint64(len(*buffer)) < size+margin {
-		buffer = new(make([]byte, size+size/8+margin))
+		buffer = new(make([]byte, size+min(size, maxInMemory)/8+margin))
 	}
 	if size <= maxInMemory {
 		defer buffers.Put(buffer)

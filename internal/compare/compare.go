@@ -104,7 +104,11 @@ func (c *comparison) names(t string, a, b *side) (differs bool) {
 		d := Difference{Change: removed, Kind: string(k.kind), NameA: name, Message: fmt.Sprintf("%s is only in %s", title(k.kind, name), c.a.path)}
 		if nearest, cause, ok := neighbours.Nearest(name); ok {
 			d.NameB, d.Cause = nearest, cause.String()
-			d.Message += fmt.Sprintf("; %s has %s, which differs by a %s", c.b.path, mangle.Readable(nearest), cause)
+			shown := mangle.Readable(nearest)
+			if shown == mangle.Readable(name) {
+				shown = nearest + " for " + name
+			}
+			d.Message += fmt.Sprintf("; %s has %s, which differs by a %s", c.b.path, shown, cause)
 		}
 		c.add(t, d)
 	}

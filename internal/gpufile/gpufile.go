@@ -159,6 +159,9 @@ func split(data []byte, addr uint64, exact bool) ([]*FatBinary, error) {
 	return found, nil
 }
 
+// maxTargets bounds the work for one registration.
+const maxTargets = 256
+
 // Images reads the fat binary's images, in order. It may be called concurrently.
 func (b *FatBinary) Images(digests bool) ([]*device.Image, error) {
 	byPart := make([][]*device.Image, len(b.Parts))
@@ -169,8 +172,14 @@ func (b *FatBinary) Images(digests bool) ([]*device.Image, error) {
 		})
 	})
 	var images []*device.Image
+	targets := map[string]bool{}
 	for _, some := range byPart {
-		images = append(images, some...)
+		for _, image := range some {
+			images, targets[image.Target] = append(images, image), true
+		}
+	}
+	if len(targets) > maxTargets {
+		return nil, fmt.Errorf("it has %d targets, over the limit of %d", len(targets), maxTargets)
 	}
 	return images, err
 }

@@ -142,6 +142,7 @@ func (t *tracer) passesRuntimeObject(m *cpu.Machine) bool {
 
 func (t *tracer) roleOf(target cpu.Value, args [6]cpu.Value, f *frame) role {
 	if !target.Known {
+		t.derailed = t.derailed || t.moduleOf(args[0]) != nil
 		return irrelevant
 	}
 	r, ok := t.roles[target.Bits]

@@ -25,7 +25,7 @@ type walker struct {
 	// progress counts the events that show a loop to be worth going on with.
 	progress  int
 	loopLimit int
-	// derailed is set when a path ends in bytes that could not be decoded.
+	// derailed is set when a path ends in bytes that could not be decoded, or a call that matters cannot be followed.
 	derailed bool
 	// onCall deals with a call or a tail call, and reports whether it can return.
 	onCall func(m *cpu.Machine, target cpu.Value, f *frame) bool
@@ -152,6 +152,7 @@ func (w *walker) resolve(m *cpu.Machine, target cpu.Value) cpu.Value {
 		if !target.Known || !w.image.IsCode(probe.PC) {
 			break
 		}
+		w.steps--
 		step := probe.Step()
 		if probe.Memory.Written() || probe.Args() != args || probe.Stack() != m.Stack() {
 			break

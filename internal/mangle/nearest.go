@@ -74,6 +74,9 @@ var lambdaNumber = sync.OnceValue(func() *regexp.Regexp {
 func keys(name string) [causes]string {
 	stable, _ := Stable(name)
 	text := func(options ...demangle.Option) string {
+		if len(stable) > maxDemangled {
+			return stable
+		}
 		return demangle.Filter(stable, append(options, demangle.MaxLength(maxTextBits))...)
 	}
 	return [causes]string{

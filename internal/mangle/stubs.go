@@ -43,6 +43,9 @@ func KernelOfWrapper(wrapper string) (string, bool) {
 
 // Declared returns a function's name with its scope and template arguments, but no types around it.
 func Declared(name string) string {
+	if len(name) > maxDemangled {
+		return name
+	}
 	return demangle.Filter(withoutUnitID(name), demangle.NoParams, demangle.MaxLength(maxTextBits))
 }
 

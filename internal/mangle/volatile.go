@@ -57,9 +57,15 @@ func Stable(name string) (key string, removed []Origin) {
 	return key, removed
 }
 
+// maxDemangled is the longest name from a file that the demangler, which recurses, is given.
+const maxDemangled = 32 << 10
+
 // Readable is Demangle for names from any compiler: it also drops nvcc's prefix for static
 // entities, and gives a SYCL kernel as the type that names it.
 func Readable(name string) string {
+	if len(name) > maxDemangled {
+		return name
+	}
 	text := Demangle(renameNamespace(trimStaticPrefix(name), "_INTERNAL_"))
 	return strings.TrimPrefix(strings.ReplaceAll(text, "_INTERNAL_1::", ""), "typeinfo name for ")
 }

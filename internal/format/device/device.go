@@ -105,6 +105,10 @@ func each(part format.Part, budget *blob.Budget, depth int, visit func(*Image, [
 	}
 	err := budget.Expand(part, func(data []byte) error {
 		if part.Kind != "" || !IsContainer(data) {
+			// Only a compressed bundle has a part with neither a kind nor a target.
+			if part.Codec != "" && part.Kind == "" && part.Target == "" && part.Language == "" {
+				return errors.New("a compressed bundle does not expand to a bundle")
+			}
 			image := &Image{Kind: part.Kind, Codec: part.Codec, Size: uint64(len(data)), Stored: uint64(len(part.Data))}
 			if image.Target = part.Target; image.Kind == "" {
 				image.Kind = Sniff(data)

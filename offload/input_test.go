@@ -1,0 +1,120 @@
+package offload_test
+
+import (
+	"archive/zip"
+	"bytes"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/twincc/twincc/offload"
+)
+
+func stored(t testing.TB, name string) []byte {
+	t.Helper()
+	data, err := os.ReadFile(filepath.Join("testdata", "stored", name))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return data
+}
+
+func write(t testing.TB, path string, data []byte) string {
+	t.Helper()
+	if err := os.WriteFile(path, data, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+func zipOf(t testing.TB, members map[string][]byte) []byte {
+	t.Helper()
+	var out bytes.Buffer
+	w := zip.NewWriter(&out)
+	for _, name := range slices.Sorted(maps.Keys(members)) {
+		member, err := w.Create(name)
+		if err == nil {
+			_, err = member.Write(members[name])
+		}
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	if err := w.Close(); err != nil {
+		t.Fatal(err)
+	}
+	return out.Bytes()
+}
+
+func TestWheelWithABadMember(t *testing.T) {
+	hip := stored(t, "hip.so")
+	wheel := write(t, filepath.Join(t.TempDir(), "p.whl"), zipOf(t, map[string][]byte{
+		"p/__init__.py": []byte("import os\n"), "p/cut.so": hip[:len(hip)/2], "p/hip.so": hip,
+		"p/more.zip": zipOf(t, map[string][]byte{"split.o": stored(t, "split.o")}),
+	}))
+	report, err := offload.Check([]string{wheel}, offload.CheckOptions{})
+	if err == nil || !strings.HasPrefix(err.Error(), wheel+"(p/cut.so): ") || strings.Contains(err.Error(), "\n") {
+		t.Errorf("want one error, for p/cut.so; got %v", err)
+	}
+	if report.Verified != 16 || len(report.Findings) != 2 || report.Findings[0].File != wheel+"(p/more.zip)(split.o)" {
+		t.Errorf("got %+v", report)
+	}
+}
+
+func TestExtractKeepsHostileNamesInside(t *testing.T) {
+	dir := t.TempDir()
+	hostile := bundleOf("hip-../../../\x1b[2J", []byte("code"))
+	wheel := write(t, filepath.Join(dir, "p.whl"), zipOf(t, map[string][]byte{
+		"../../x": hostile, "a/X": hostile, "..": hostile, "-rf $(id)": hostile, strings.Repeat("n", 400): hostile,
+	}))
+	out := filepath.Join(dir, "out")
+	written, err := offload.Extract([]string{wheel}, out, offload.ExtractOptions{})
+	found, _ := filepath.Glob(filepath.Join(out, "*", "*"))
+	if err != nil || len(written) != 5 || !slices.Equal(slices.Sorted(slices.Values(written)), found) {
+		t.Fatalf("wrote %q, found %q, error %v", written, found, err)
+	}
+	for _, path := range written {
+		if strings.ContainsAny(strings.TrimPrefix(path, out), "\x1b $()") {
+			t.Errorf("unsafe name %q", path)
+		}
+	}
+}
+
+// The x86-64 library is built as those that TestRegistrationsEqualTheRecording runs.
+func TestAArch64RegistersWhatX86Does(t *testing.T) {
+	describe := func(name string) (fatBinaries []string) {
+		files, err := offload.List(filepath.Join("testdata", "stored", name))
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, b := range files[0].FatBinaries {
+			var text string
+			for _, r := range b.Registrations {
+				text += fmt.Sprintln(r.Kind, r.Name, r.Size)
+			}
+			fatBinaries = append(fatBinaries, text)
+		}
+		return fatBinaries
+	}
+	want := describe("hip.so")
+	if got := describe("hip-arm64.so"); len(want) != 2 || !slices.Equal(got, want) {
+		t.Errorf("library: got %q, want %q", got, want)
+	}
+	if got := describe("hip-arm64.o"); !slices.Equal(got, want[:1]) {
+		t.Errorf("object at -O0: got %q, want %q", got, want[:1])
+	}
+}
+
+func TestCodeKeptElsewhereIsUnverified(t *testing.T) {
+	// Recent ROCm marks such a wrapper with HIPK for HIPF.
+	packed := bytes.ReplaceAll(stored(t, "hip.so"), []byte("FPIH"), []byte("HIPK"))
+	path := write(t, filepath.Join(t.TempDir(), "packed.so"), packed)
+	report, err := offload.Check([]string{path}, offload.CheckOptions{})
+	if want := []offload.Unverified{{File: path, Reason: "external-code", Registrations: 14}}; err != nil || !slices.Equal(report.Unverified, want) {
+		t.Errorf("got %+v, error %v", report, err)
+	}
+}
