@@ -67,7 +67,7 @@ func family(command []string, args plan.Arguments) func(*session, context.Contex
 		return nil
 	case compilerName(command) == "nvcc":
 		return (*session).runNvcc
-	case args.MayOffload() || compilerName(command) == "hipcc":
+	case args.MayOffload() || args.OffloadsOpenMP() || compilerName(command) == "hipcc":
 		return (*session).runClang
 	}
 	return nil

@@ -49,7 +49,7 @@ func (s *session) explainClang(ctx context.Context) ([]explain.Contract, error) 
 			continue
 		}
 		u := newUnit(s, planned, i)
-		err := u.analyze(ctx)
+		contract, err := u.contract(ctx)
 		if !errors.Is(err, context.Canceled) {
 			joinLogs(u.logs).print()
 		}
@@ -59,9 +59,19 @@ func (s *session) explainClang(ctx context.Context) ([]explain.Contract, error) 
 		if u.print(u.findings); finding.HasError(u.findings) {
 			refused = exited(exitFailure)
 		}
-		contracts = append(contracts, u.explain())
+		contracts = append(contracts, contract)
 	}
 	return contracts, refused
+}
+
+func (u *unit) contract(ctx context.Context) (explain.Contract, error) {
+	if u.planned.Model != plan.CUDA {
+		return u.explainAdapted(ctx)
+	}
+	if err := u.analyze(ctx); err != nil {
+		return explain.Contract{}, err
+	}
+	return u.explain(), nil
 }
 
 func (u *unit) explain() explain.Contract {

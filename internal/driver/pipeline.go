@@ -9,6 +9,7 @@ import (
 	"github.com/twincc/twincc/internal/agree"
 	"github.com/twincc/twincc/internal/finding"
 	"github.com/twincc/twincc/internal/jobs"
+	"github.com/twincc/twincc/internal/plan"
 	"github.com/twincc/twincc/internal/survey"
 )
 
@@ -16,6 +17,9 @@ import (
 func (u *unit) compile(ctx context.Context) (outcome, error) {
 	if !u.planned.IsOffload() {
 		return u.compileUnchanged(ctx)
+	}
+	if u.planned.Model != plan.CUDA {
+		return u.compileAdapted(ctx)
 	}
 	for {
 		output, err := u.build(ctx)

@@ -96,6 +96,11 @@ func (a Arguments) MayOffload() bool {
 	})
 }
 
+// OffloadsOpenMP reports whether the command names devices for OpenMP.
+func (a Arguments) OffloadsOpenMP() bool {
+	return a.Has("-fopenmp-targets=*") || a.Has("-fopenmp", "-fopenmp=*") && a.Has("--offload-arch=*", "--offload-targets=*")
+}
+
 // GeneratesCode reports whether the command goes further than preprocessing, checking or printing.
 func (a Arguments) GeneratesCode() bool {
 	return !a.Has("-E", "-M", "-MM", "-fsyntax-only", "-###", "--version", "--help", "-help", "--analyze",

@@ -24,6 +24,7 @@ func takesValue(flag string) bool {
 		"-fcuda-include-gpubinary", "-fopenmp-host-ir-file-path", "-dwarf-debug-flags", "-record-command-line",
 		"-split-dwarf-file", "-split-dwarf-output", "-opt-record-file", "-opt-record-passes", "-opt-record-format",
 		"-stack-usage-file", "-serialize-diagnostic-file", "-header-include-file", "-diagnostic-log-file",
+		"-include-internal-header", "-include-internal-footer", "-dependency-filter",
 		"-source-date-epoch", "-remap-file", "-ferror-limit", "-working-directory", "--output-file", "--create":
 		return true
 	}
@@ -159,12 +160,12 @@ func (j Job) Language() string {
 
 // Target is the GPU of a device pass, with the features that are part of its name; it is empty for the host.
 func (j Job) Target() string {
-	if !j.Has("-fcuda-is-device", "-fopenmp-is-target-device") {
+	if !j.Has("-fcuda-is-device", "-fopenmp-is-target-device", "-fsycl-is-device") {
 		return ""
 	}
 	target := j.Value("-target-cpu")
 	if target == "" {
-		return j.Value("-triple")
+		return strings.TrimSuffix(j.Value("-triple"), "-unknown-unknown")
 	}
 	for _, feature := range j.Values("-target-feature") {
 		if strings.HasSuffix(feature, "xnack") || strings.HasSuffix(feature, "sramecc") {

@@ -9,10 +9,34 @@ import (
 type Unit struct {
 	Source string
 	Jobs   []Job
-	// Host and Devices index the jobs that read CUDA or HIP source and generate code.
+	Model  Model
+	// Host and Devices index the jobs that read the source for a side and generate code.
 	// Host is -1 if there is none.
 	Host    int
 	Devices []int
+}
+
+// Model is a way to write offloaded code.
+type Model int
+
+// The models. CUDA stands for HIP too.
+const (
+	CUDA Model = iota
+	OpenMP
+	SYCL
+)
+
+// modelOf says for which model a job reads source, if for any.
+func modelOf(job Job) (Model, bool) {
+	switch language := job.Language(); {
+	case language == "cuda" || language == "hip":
+		return CUDA, true
+	case language == "" || language == "ir":
+		return 0, false
+	case job.Has("-fsycl-is-host", "-fsycl-is-device"):
+		return SYCL, true
+	}
+	return OpenMP, job.Has("-fopenmp-is-target-device", "-fopenmp-targets=*", "--offload-targets=*")
 }
 
 // IsOffload reports whether the unit has sides that must agree.
@@ -69,8 +93,11 @@ func (p *Plan) Split(links bool) (units []*Unit, link []Job, err error) {
 func (u *Unit) add(job Job) error {
 	index := len(u.Jobs)
 	u.Jobs = append(u.Jobs, job)
-	switch language := job.Language(); {
-	case language != "cuda" && language != "hip" || !job.Has(Actions...):
+	model, offloads := modelOf(job)
+	if !offloads || !job.Has(Actions...) {
+		return nil
+	}
+	switch u.Model = model; {
 	case job.Target() != "":
 		u.Devices = append(u.Devices, index)
 	case u.Host >= 0:
