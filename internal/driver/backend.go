@@ -132,6 +132,7 @@ func (p *pass) embed(object []byte, holders []*llvmir.Global, awaitInputs func()
 // irEdits collects the repairs, and undoes what twincc's own flags and footer left in the IR.
 func (p *pass) irEdits() llvmir.Edits {
 	edits := p.survey.Edits(p.product)
+	edits.Contract = fusesEverywhere(p.jobs[p.index])
 	if edits.StripDebug = debugNeedOf(p.job) == noDebug; edits.StripDebug {
 		maps.Copy(edits.Remove, p.product.OnlyForDebug())
 	}
@@ -182,7 +183,8 @@ func (p *pass) generate(ctx context.Context, planned plan.Job, ir []byte) (gener
 	defer os.Remove(input)
 	output, remarks := p.tempFile(".out"), p.tempFile(".yaml")
 	job := backEndOf(planned, input).WithOutput(output)
-	if !job.Has("-opt-record-file") && bytes.Contains(ir, []byte(`!"llvm.loop.`)) {
+	// Recording remarks makes the loop vectorizer look further, which has changed the code for CPUs.
+	if makesPTX(job) && !job.Has("-opt-record-file") && bytes.Contains(ir, []byte(`!"llvm.loop.`)) {
 		job = job.With("-opt-record-file", remarks, "-opt-record-passes", "transform-warning", "-opt-record-format", "yaml")
 	}
 	if job.Has(moduleNameFlags...) {

@@ -1,6 +1,7 @@
 package driver
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -89,5 +90,15 @@ func backEndOf(job plan.Job, ir string) plan.Job {
 	if !job.Has("-mlink-builtin-bitcode-postopt") {
 		drop = append(drop, "-mlink-builtin-bitcode")
 	}
+	if fusesEverywhere(job) && makesPTX(job) && cmp.Or(job.Value("-O*"), "0") != "0" {
+		job = job.With("-mllvm", "-nvptx-fma-level=2")
+	}
 	return job.Without(drop...).WithInput("ir", ir)
+}
+
+// fusesEverywhere reports whether a job's code generator fuses multiplications and additions whatever
+// their flags, as in CUDA's math library. A job that starts from IR ignores -ffp-contract, and must be told otherwise.
+func fusesEverywhere(job plan.Job) bool {
+	mode := job.Value("-ffp-contract=*")
+	return job.Has("-S", "-emit-obj") && (mode == "fast" || mode == "" && job.Language() == "cuda")
 }

@@ -24,6 +24,8 @@ type Edits struct {
 	// Export lists variables that the host will read and write: they become
 	// visible, and safe from the optimizer.
 	Export []string
+	// Contract lets the back end fuse every floating-point multiplication and addition.
+	Contract bool
 	// SourceName, if set, replaces the module's record of its source file.
 	SourceName string
 }
@@ -124,8 +126,30 @@ func (w *writer) writeGlobal(g *Global) {
 	}
 	w.writeLine(header)
 	for line := range strings.Lines(g.body) {
+		if w.Contract {
+			line = contracted(line)
+		}
 		w.writeLine(line)
 	}
+}
+
+// contracted gives an arithmetic instruction the contract flag. LLVM accepts a flag twice.
+func contracted(line string) string {
+	if !strings.Contains(line, " = f") {
+		return line
+	}
+	count := 0
+	for t := range tokens(line) {
+		if count++; count < 3 {
+			continue
+		}
+		// The optimizer turns some divisions into multiplications, with their flags.
+		if slices.Contains([]string{"fadd", "fsub", "fmul", "fdiv", "fneg"}, t.text) {
+			return line[:t.end()] + " contract" + line[t.end():]
+		}
+		break
+	}
+	return line
 }
 
 // writeCopies defines the copied constants, and renames the originals to them.

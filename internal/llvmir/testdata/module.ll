@@ -19,6 +19,7 @@ entry:
   br label %loop, !dbg !8
 
 loop:                                             ; preds = %loop, %entry
+  %"a = fadd" = fmul nnan float 1.0, 2.0, !dbg !8
   store i32 1, ptr addrspace(1) @counter, align 4, !dbg !8
   %again = call i1 @helper(ptr @text, { i32, i32 } { i32 1, i32 2 }, i64 7), !dbg !8
   br i1 %again, label %loop, label %done, !dbg !8, !llvm.loop !13

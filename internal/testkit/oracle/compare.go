@@ -18,6 +18,8 @@ const maxDifferences = 20
 
 var (
 	unitID = regexp.MustCompile(`(__hip_(?:cuid|gpubin_handle|fatbin)_|\.(?:static|intern)\.|__(?:static|intern)__)[0-9a-f]{8,16}`)
+	// The optimizer numbers the private constants that it makes from a counter which IR text does not keep.
+	privateNumber = regexp.MustCompile(`(\.L[\w.]*[a-zA-Z_]\w*)\.\d+\b`)
 	// These sections hold the GPU code, which is compared image by image.
 	containerSections = []string{".nv_fatbin", ".hip_fatbin"}
 	// These only index the symbols, or hash the whole file.
@@ -25,7 +27,7 @@ var (
 )
 
 // Compare lists how two objects or programs differ in GPU code, host code,
-// data, relocations and symbols. It ignores debug info and the spelling of unit ids.
+// data, relocations and symbols. It ignores debug info, the spelling of unit ids and the numbers of private labels.
 func Compare(env toolchain.Env, a, b string) ([]string, error) {
 	left, err := describeBinary(env, a)
 	if err != nil {
@@ -77,7 +79,7 @@ func describeBinary(env toolchain.Env, path string) ([]string, error) {
 			return nil, fmt.Errorf("%s: %w", side.target, err)
 		}
 		for _, fact := range more {
-			facts = append(facts, side.target+" "+unitID.ReplaceAllString(fact, "${1}ID"))
+			facts = append(facts, side.target+" "+privateNumber.ReplaceAllString(unitID.ReplaceAllString(fact, "${1}ID"), "$1"))
 		}
 	}
 	return facts, nil
