@@ -67,6 +67,8 @@ func family(command []string, args plan.Arguments) func(*session, context.Contex
 		return nil
 	case compilerName(command) == "nvcc":
 		return (*session).runNvcc
+	case !args.MayOffload() && (args.Has("-fsycl") || compilerName(command) == "dpcpp"):
+		return (*session).runSYCL
 	case args.MayOffload() || args.OffloadsOpenMP() || compilerName(command) == "hipcc":
 		return (*session).runClang
 	}

@@ -49,6 +49,9 @@ type adapter interface {
 }
 
 func (u *unit) adapter() adapter {
+	if u.planned.Model == plan.SYCL {
+		return &syclUnit{unit: u}
+	}
 	return &openMPUnit{unit: u}
 }
 
