@@ -2,6 +2,7 @@ package offload
 
 import (
 	"errors"
+	"fmt"
 
 	"github.com/twincc/twincc/internal/compare"
 )
@@ -37,6 +38,9 @@ func Diff(a, b string) ([]Difference, error) {
 	second, errB := compare.Read(b)
 	if err := errors.Join(errA, errB); err != nil {
 		return nil, err
+	}
+	if first.Empty() && second.Empty() {
+		return nil, fmt.Errorf("neither %s nor %s has GPU code", a, b)
 	}
 	var differences []Difference
 	for _, d := range compare.Builds(first, second) {

@@ -179,7 +179,7 @@ func (v *verifier) checkSize(e *entity.Entity) []finding.Finding {
 			return
 		}
 		at := slices.IndexFunc(shapes, func(s shape) bool {
-			return s.first.Size == e.Size && slices.Equal(s.first.Params, e.Params)
+			return s.first.Size == e.Size && entity.SameParams(s.first.Params, e.Params)
 		})
 		if at < 0 {
 			at, shapes = len(shapes), append(shapes, shape{first: e})

@@ -1,6 +1,7 @@
 package audit
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -76,7 +77,7 @@ func (c *fileCheck) checkTargets(outcomes []outcome) {
 		failing := map[string][]int{}
 		for i, o := range outcomes {
 			if c.mustRun(c.FatBinaries[i], o, device) && !gpu.Runs(device, o.targets...) {
-				targets := strings.Join(o.targets, ", ")
+				targets := cmp.Or(strings.Join(o.targets, ", "), "registrations")
 				failing[targets] = append(failing[targets], i)
 			}
 		}
@@ -99,6 +100,10 @@ func (c *fileCheck) mustRun(b *gpufile.FatBinary, o outcome, device string) bool
 	chosen := b.Role == gpufile.Loose && c.Host != nil && c.HostUnread == ""
 	if o.sample == "" || chosen || b.Role == gpufile.LinkInput {
 		return false
+	}
+	// Pruning can leave a fat binary with no image at all.
+	if len(o.targets) == 0 {
+		return b.Role == gpufile.Registered
 	}
 	hasCodeFor := func(device string) bool {
 		return slices.ContainsFunc(o.targets, func(target string) bool { return gpu.VendorOf(target) == gpu.VendorOf(device) })

@@ -179,7 +179,7 @@ func (k *kernel) compare(other *kernel) (likeness, string) {
 	if len(k.bodies) == 0 || len(other.bodies) == 0 {
 		return uncertain, ""
 	}
-	if a, b := k.bodies[0].params, other.bodies[0].params; a != nil && b != nil && !slices.Equal(a, b) {
+	if a, b := k.bodies[0].params, other.bodies[0].params; a != nil && b != nil && !entity.SameParams(a, b) {
 		return otherParams, "their parameters differ: " + entity.FormatParams(a) + " and " + entity.FormatParams(b)
 	}
 	result := identical

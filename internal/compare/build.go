@@ -53,6 +53,9 @@ func Read(path string) (*Build, error) {
 	return build, errors.Join(errs...)
 }
 
+// Empty reports whether there is no GPU code.
+func (b *Build) Empty() bool { return len(b.sides) == 0 }
+
 func (b *Build) addFile(f *gpufile.File) error {
 	if f.Host != nil {
 		for _, s := range f.Host.Symbols {
@@ -60,6 +63,10 @@ func (b *Build) addFile(f *gpufile.File) error {
 				b.hostNames[stable] = insert(b.hostNames[stable], s.Name)
 			}
 		}
+	}
+	if f.HostUnread != "" {
+		s := b.side(host)
+		s.images, s.unread = insert(s.images, format.Digest(f.Data)), true
 	}
 	var mutex sync.Mutex
 	return f.Each(func(_ int, fat *gpufile.FatBinary) error {

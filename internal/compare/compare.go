@@ -60,6 +60,9 @@ func Builds(a, b *Build) []Difference {
 	}
 	targetChanges := len(c.found)
 	c.names(host, a.side(host), b.side(host))
+	if !slices.Equal(a.sides[host].images, b.sides[host].images) {
+		c.add(host, Difference{Change: image, Message: "files differ, and their registrations could not all be read"})
+	}
 	for _, t := range common {
 		c.side(t)
 	}

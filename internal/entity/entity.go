@@ -4,6 +4,7 @@ package entity
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -75,6 +76,17 @@ type Entity struct {
 // Param is a kernel parameter's place in the argument buffer, in bytes.
 type Param struct {
 	Offset, Size uint64
+}
+
+// SameParams reports whether two kernels take the same arguments. NVIDIA's assembler aligns a
+// parameter of more than 16 bytes' alignment differently for each GPU, so from there on only sizes count.
+func SameParams(a, b []Param) bool {
+	const leastOverAligned = 32
+	exact := true
+	return slices.EqualFunc(a, b, func(x, y Param) bool {
+		exact = exact && (x.Size == 0 || x.Size%leastOverAligned != 0)
+		return x.Size == y.Size && (x.Offset == y.Offset || !exact)
+	})
 }
 
 // FormatParams shows a layout as "(4 bytes at 0, 8 at 8)".

@@ -271,6 +271,8 @@ func (r *hostReader) attachEntries(entries map[format.Language][]hostcode.Regist
 		for _, entry := range entries[language] {
 			switch {
 			case owners[entry.Name] != nil:
+			case entry.Managed && len(owners) > 0 && r.Type != Object:
+				// The loop that clang 19 links in passes over managed variables.
 			case r.Type != Object && r.HostUnread != "":
 				r.Lost++
 			default:

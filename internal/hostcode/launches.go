@@ -57,8 +57,10 @@ func (w *walker) unnamedLaunches(span memory.Span) []uint64 {
 		"\x48\xc7\x04\x24\x00\x00\x00\x00",         // movq $0, (%rsp)
 		"\x48\xbe\x00\x00\x00\x00\x01\x00\x00\x00", // movabs $1<<32, %rsi
 	}
+	nullKernel := []string{"\x31\xff", "\xbf\x00\x00\x00\x00"} // xor or mov, to %edi
 	if w.image.File.Machine == elf.EM_AARCH64 {
-		clues = []string{"\x07\x00\x80\xd2", "\xe7\x03\x1f\xaa"} // mov x7, #0 or xzr
+		nullKernel = []string{"\x00\x00\x80\xd2", "\xe0\x03\x1f\xaa"} // mov x0, #0 or xzr
+		clues = []string{"\x07\x00\x80\xd2", "\xe7\x03\x1f\xaa"}      // mov x7, #0 or xzr
 	}
 	isEmpty := func(xy, z cpu.Value) bool { return xy.Is(1<<32) && z.Known && uint32(z.Bits) == 1 }
 	var sites []uint64
@@ -70,6 +72,10 @@ func (w *walker) unnamedLaunches(span memory.Span) []uint64 {
 			}
 			w.steps--
 			for c := range calls(w.image, memory.Span{Addr: span.Addr + uint64(at), Data: span.Data[at:min(at+reach, len(span.Data))]}) {
+				before := span.Data[max(c.at-span.Addr, reach)-reach : c.at-span.Addr]
+				if !slices.ContainsFunc(nullKernel, func(code string) bool { return bytes.Contains(before, []byte(code)) }) {
+					break
+				}
 				if args := w.argsAt(span, c.at); args[0].Is(0) && isEmpty(args[1], args[2]) && isEmpty(args[3], args[4]) && args[5].Is(0) {
 					sites = append(sites, c.at)
 				}

@@ -51,7 +51,10 @@ func Stable(name string) (key string, removed []Origin) {
 	for _, namespace := range []string{"_GLOBAL__N_", "_INTERNAL_"} {
 		key = renameNamespace(key, namespace)
 	}
-	if key != before {
+	// With no id to go by, clang makes one of the source's inode and a hash of the macros.
+	if key != before && !strings.HasPrefix(before, "__nv_static_") && strings.Contains(UnitIDOf(before), "_") {
+		removed = append(removed, Inode)
+	} else if key != before {
 		removed = append(removed, UnitID)
 	}
 	return key, removed

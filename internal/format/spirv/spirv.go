@@ -5,6 +5,8 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/twincc/twincc/internal/entity"
 	"github.com/twincc/twincc/internal/format"
@@ -17,6 +19,7 @@ const (
 
 // Opcodes.
 const (
+	opName           = 5
 	opEntryPoint     = 15
 	opTypeInt        = 21
 	opTypeFloat      = 22
@@ -77,7 +80,7 @@ type reader struct {
 	layouts, pointees map[uint32]layout
 }
 
-// Parse lists a module's kernels, and the variables that it exports. Parameters
+// Parse lists a module's kernels, and its named variables. Parameters
 // are left unknown, since SPIR-V has no argument buffer.
 func Parse(data []byte) (*format.Module, error) {
 	if len(data) < headerSize {
@@ -113,7 +116,24 @@ func Parse(data []byte) (*format.Module, error) {
 	if len(r.kernels) > 0 {
 		return nil, errors.New("a SPIR-V kernel has no body; the module may be truncated")
 	}
+	r.joinManaged()
 	return &r.module, nil
+}
+
+// joinManaged gives a HIP managed variable, which is a pointer, the size of its data.
+func (r *reader) joinManaged() {
+	sizes := map[string]uint64{}
+	for _, s := range r.module.Symbols {
+		if pointer, ok := strings.CutSuffix(s.Name, ".managed"); ok {
+			sizes[pointer] = s.Size
+		}
+	}
+	r.module.Symbols = slices.DeleteFunc(r.module.Symbols, func(s format.Symbol) bool { return strings.HasSuffix(s.Name, ".managed") })
+	for i, s := range r.module.Symbols {
+		if size, ok := sizes[s.Name]; ok {
+			r.module.Symbols[i].Size, r.module.Symbols[i].Space = size, format.Managed
+		}
+	}
 }
 
 func (r *reader) declare(opcode uint16, o operands) {
@@ -121,6 +141,9 @@ func (r *reader) declare(opcode uint16, o operands) {
 	case opEntryPoint:
 		r.kernels[o.word(1)] = len(r.module.Symbols)
 		r.module.Symbols = append(r.module.Symbols, format.Symbol{Entity: entity.Entity{Kind: entity.Kernel, Name: o.text(2)}, Linkage: format.Weak})
+	case opName:
+		// Names come before decorations, so a linkage name replaces this one.
+		r.names[id] = o.text(1)
 	case opDecorate, opDecorateString:
 		r.decorate(id, o)
 	case opTypeInt, opTypeFloat:
@@ -150,8 +173,8 @@ func (r *reader) decorate(id uint32, o operands) {
 	case decorationPacked:
 		r.packed[id] = true
 	case decorationLinkage:
-		if o.word(len(o)/4-1) != linkageImport {
-			r.names[id] = o.text(2)
+		if r.names[id] = o.text(2); o.word(len(o)/4-1) == linkageImport {
+			delete(r.names, id)
 		}
 	case decorationHostAccess, decorationHostAccessNew:
 		r.hostNames[id] = o.text(3)
