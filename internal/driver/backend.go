@@ -72,7 +72,7 @@ func (p *pass) runBackEnd(ctx context.Context, awaitInputs func() error, finishe
 	}
 	if !generated.Failed() {
 		if makesPTX(planned) {
-			blankNonASCII(generated.Output)
+			generated.Output = tidyPTX(generated.Output, planned)
 		}
 		if err := p.embed(generated.Output, holders, awaitInputs); err != nil {
 			return err

@@ -12,9 +12,12 @@ func makesPTX(job plan.Job) bool {
 	return strings.HasPrefix(job.Value("-triple"), "nvptx") && job.Has("-S") && !job.Has("-emit-llvm")
 }
 
-// blankNonASCII changes, in place, the bytes of PTX comments that ptxas would stop at.
-// Under -g clang puts the source's path in a comment, and so cannot itself build a file called größe.cu.
-func blankNonASCII(ptx []byte) {
+// tidyPTX mends the comments in what a job's back end wrote. They matter, since PTX can end up in the object.
+func tidyPTX(ptx []byte, job plan.Job) []byte {
+	if job.Has("-discard-value-names") {
+		ptx = withoutBlockNames(ptx)
+	}
+	// Under -g clang puts the source's path in comments, and ptxas stops at one such as größe.cu.
 	for line := range bytes.Lines(ptx) {
 		_, comment, _ := bytes.Cut(line, []byte("//"))
 		for i, c := range comment {
@@ -23,4 +26,25 @@ func blankNonASCII(ptx []byte) {
 			}
 		}
 	}
+	return ptx
+}
+
+// withoutBlockNames removes the names that the optimizer gave to blocks, which clang
+// discards only when it starts from source. A comment on the next line moves up into the place.
+func withoutBlockNames(ptx []byte) []byte {
+	out := make([]byte, 0, len(ptx))
+	for len(ptx) > 0 {
+		line, rest, found := bytes.Cut(ptx, []byte("\n"))
+		isLabel := bytes.HasPrefix(line, []byte("$L__BB")) || bytes.HasPrefix(line, []byte("// %bb."))
+		label, _, named := bytes.Cut(line, []byte(" // %"))
+		switch next := bytes.TrimLeft(rest, " "); {
+		case !isLabel || !named || !found:
+			out, ptx = append(out, ptx[:len(ptx)-len(rest)]...), rest
+		case len(next) < len(rest) && bytes.HasPrefix(next, []byte("//")):
+			out, ptx = append(append(out, label...), ' '), next
+		default:
+			out, ptx = append(append(out, bytes.TrimRight(label, " ")...), '\n'), rest
+		}
+	}
+	return out
 }
