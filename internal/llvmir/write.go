@@ -273,8 +273,12 @@ func (w *writer) writeLine(line string) {
 	w.put(line[copied:])
 }
 
-// isStaleOrder reports whether a use-list order counts uses that the edits change. LLVM rejects those.
+// isStaleOrder reports whether LLVM would reject a use-list order: because it counts uses that
+// the edits change, or is for inline assembly, for which LLVM prints one that it cannot read.
 func (w *writer) isStaleOrder(directive string) bool {
+	if strings.HasPrefix(directive, "uselistorder ptr asm ") {
+		return true
+	}
 	if len(w.recounted) == 0 {
 		return false
 	}
