@@ -57,7 +57,7 @@ func (c *fileCheck) run() (err error) {
 	}
 	// A compiler registers every kernel, so if the whole file shows no such call, they were missed.
 	for i, b := range c.FatBinaries {
-		if c.verified == 0 && len(counts) == 0 && b.Role == gpufile.Registered && outcomes[i].sample != "" {
+		if c.verified == 0 && len(counts) == 0 && b.Role == gpufile.Registered && outcomes[i].sample != nil {
 			counts[gpufile.NotRecovered] = 0
 		}
 	}
@@ -98,7 +98,7 @@ func (c *fileCheck) checkTargets(outcomes []outcome) {
 func (c *fileCheck) mustRun(b *gpufile.FatBinary, o outcome, device string) bool {
 	// A program may choose among the code that it loads by itself.
 	chosen := b.Role == gpufile.Loose && c.Host != nil && c.HostUnread == ""
-	if o.sample == "" || chosen || b.Role == gpufile.LinkInput {
+	if o.sample == nil || chosen || b.Role == gpufile.LinkInput {
 		return false
 	}
 	// Pruning can leave a fat binary with no image at all.

@@ -35,8 +35,9 @@ type summary struct {
 }
 
 type unlinkedCode struct {
-	language       format.Language
-	awaits, sample string
+	language format.Language
+	awaits   string
+	sample   *sample
 }
 
 type kernel struct {

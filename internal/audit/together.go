@@ -26,8 +26,8 @@ func checkLinks(files []*summary) []finding.Finding {
 				continue
 			}
 			var notes []string
-			if code.sample != "" {
-				notes = append(notes, "it holds "+code.sample)
+			if code.sample != nil {
+				notes = append(notes, "it holds "+code.sample.String())
 			}
 			if code.awaits != "" {
 				notes = append(notes, code.awaits+" is undefined")

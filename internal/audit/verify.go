@@ -22,9 +22,14 @@ type outcome struct {
 	verified   int
 	unverified map[gpufile.Reason]int
 	targets    []string
-	// sample names something that the fat binary holds. It is empty if there is nothing to run.
-	sample string
+	// sample is nil if there is nothing to run.
+	sample *sample
 }
+
+// sample is something that a fat binary holds, by which a user can recognize it.
+type sample struct{ kind, name string }
+
+func (s *sample) String() string { return strings.TrimSpace(s.kind + " " + mangle.Readable(s.name)) }
 
 // verify compares a fat binary with its registrations, and describes the kernels in shared. It runs concurrently.
 func verify(file string, b *gpufile.FatBinary, shadows map[uint64]uint64, shared map[string]*kernel) (outcome, error) {
@@ -84,19 +89,19 @@ func targetsOf(images []*device.Image) []string {
 	return slices.Compact(targets)
 }
 
-func sampleOf(b *gpufile.FatBinary, images []*device.Image) string {
+func sampleOf(b *gpufile.FatBinary, images []*device.Image) *sample {
 	if len(b.Registrations) > 0 {
-		return string(b.Registrations[0].Kind) + " " + mangle.Readable(b.Registrations[0].Name)
+		return &sample{string(b.Registrations[0].Kind), b.Registrations[0].Name}
 	}
 	for _, image := range images {
 		if !image.Readable() {
-			return string(image.Kind)
+			return &sample{kind: string(image.Kind)}
 		}
 		if i := slices.IndexFunc(image.Symbols, func(s format.Symbol) bool { return s.Kind == entity.Kernel }); i >= 0 {
-			return "kernel " + mangle.Readable(image.Symbols[i].Name)
+			return &sample{string(entity.Kernel), image.Symbols[i].Name}
 		}
 	}
-	return ""
+	return nil
 }
 
 // deviceCode is a fat binary's images as sides. Those for one target, as SYCL and partial links leave, make one side.

@@ -22,8 +22,6 @@ const (
 	maxRatio = 200
 	// Anything larger than maxInMemory goes through a temporary file.
 	maxInMemory = 32 << 20
-	// An LZ4 block can only be expanded in memory.
-	maxLZ4 = 256 << 20
 	// lz4Ratio is the most that the format can achieve.
 	lz4Ratio      = 255
 	maxZstdWindow = 128 << 20
@@ -48,12 +46,15 @@ func CheckRatio(stored, size uint64) error {
 	return nil
 }
 
-func (b *Budget) spend(size uint64) error {
-	if size > b.limit || b.used.Add(size) > b.limit {
-		return fmt.Errorf("the file's compressed data expands to more than its limit of %d bytes", b.limit)
+// Allows refuses, before any work is done, streams that claim more than the whole budget between them.
+func (b *Budget) Allows(size uint64) error {
+	if size > b.limit {
+		return fmt.Errorf("the file's compressed data expands to %d bytes or more, over the limit of %d", size, b.limit)
 	}
 	return nil
 }
+
+func (b *Budget) spend(size uint64) error { return b.Allows(b.used.Add(min(size, b.limit+1))) }
 
 // Expand calls use with a part's decompressed content, which is valid until use returns.
 func (b *Budget) Expand(part format.Part, use func(data []byte) error) error {
@@ -95,20 +96,15 @@ func (b *Budget) Stream(r io.Reader, size uint64, use func(data []byte) error) e
 	})
 }
 
-// large lets one large LZ4 block or zstd window be in memory at a time.
-var large sync.Mutex
-
 func (b *Budget) expandLZ4(part format.Part, use func([]byte) error) error {
-	if limit := min(maxLZ4, lz4Ratio*uint64(len(part.Data))); part.Size > limit {
+	if limit := lz4Ratio * uint64(len(part.Data)); part.Size > limit {
 		return fmt.Errorf("%d bytes of LZ4 claim to expand to %d, over the limit of %d", len(part.Data), part.Size, limit)
+	}
+	if part.Size > maxInMemory {
+		return b.Stream(&lz4Reader{block: part.Data}, part.Size, use)
 	}
 	if err := b.spend(part.Size); err != nil {
 		return err
-	}
-	// Only an image, which holds no further streams, is stored as LZ4. So use cannot come back here.
-	if part.Size > maxInMemory {
-		large.Lock()
-		defer large.Unlock()
 	}
 	return withBuffer(part.Size, func(data []byte) error {
 		n, err := lz4.UncompressBlock(part.Data, data)
@@ -164,6 +160,9 @@ func (b *Budget) expandZstd(part format.Part, use func([]byte) error) error {
 	})
 }
 
+// large lets one large window be in memory at a time.
+var large sync.Mutex
+
 func (b *Budget) streamZstd(frame []byte, size uint64, use func([]byte) error) error {
 	r, err := zstd.NewReader(bytes.NewReader(frame), append(zstdOptions(), zstd.WithDecoderConcurrency(1))...)
 	if err != nil {
@@ -215,11 +214,9 @@ func withBuffer(size uint64, use func([]byte) error) error {
 	const margin = 64
 	buffer, _ := buffers.Get().(*[]byte)
 	if buffer == nil || uint64(len(*buffer)) < size+margin {
-		buffer = new(make([]byte, size+min(size, maxInMemory)/8+margin))
+		buffer = new(make([]byte, size+size/8+margin))
 	}
-	if size <= maxInMemory {
-		defer buffers.Put(buffer)
-	}
+	defer buffers.Put(buffer)
 	return use((*buffer)[: size : size+margin])
 }
 

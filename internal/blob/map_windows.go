@@ -21,3 +21,6 @@ func mapFile(f *os.File, size int64) (data []byte, unmap func() error, err error
 	start := (*byte)(unsafe.Add(nil, addr))
 	return unsafe.Slice(start, size), func() error { return windows.UnmapViewOfFile(addr) }, nil
 }
+
+// Evict does nothing here: Windows trims a working set by itself.
+func Evict(_, _ []byte) {}

@@ -38,7 +38,7 @@ func Each(n int, work func(i int) error) error {
 		for int(next.Load()) < n-1 && !failed.Load() && hire() {
 			group.Go(func() {
 				defer helpers.Add(-1)
-				for step() { //nolint:revive // step does the work
+				for step() {
 				}
 			})
 		}

@@ -85,8 +85,8 @@ type FatBinary struct {
 	// Parts is empty when the code is not in the file.
 	Parts []format.Part
 
-	addr   uint64
-	budget *blob.Budget
+	addr uint64
+	in   *input.File
 }
 
 // Walk reads every file under the paths, and returns those that failed.
@@ -131,10 +131,17 @@ func Read(in input.File) (*File, error) {
 	default:
 		err = errors.New("unknown format: not an ELF file, an archive, a zip file or device code")
 	}
-	for _, b := range f.FatBinaries {
-		b.budget = in.Budget
+	if err != nil {
+		return nil, err
 	}
-	return f, err
+	var claimed uint64
+	for _, b := range f.FatBinaries {
+		b.in = &f.File
+		for _, part := range b.Parts {
+			claimed += min(part.Size, 1<<40)
+		}
+	}
+	return f, in.Budget.Allows(claimed)
 }
 
 // split reads containers that lie back to back from addr, with zero fill between
@@ -166,7 +173,8 @@ const maxTargets = 256
 func (b *FatBinary) Images(digests bool) ([]*device.Image, error) {
 	byPart := make([][]*device.Image, len(b.Parts))
 	err := blob.Each(len(b.Parts), func(i int) error {
-		return device.Each(b.Parts[i], b.budget, func(image *device.Image, data []byte) error {
+		defer b.in.Evict(b.Parts[i].Data)
+		return device.Each(b.Parts[i], b.in.Budget, func(image *device.Image, data []byte) error {
 			byPart[i] = append(byPart[i], image)
 			return image.Read(data, digests)
 		})
@@ -187,7 +195,7 @@ func (b *FatBinary) Images(digests bool) ([]*device.Image, error) {
 // EachImage calls visit with each image and its decompressed bytes, which are valid until it returns.
 func (b *FatBinary) EachImage(visit func(*device.Image, []byte) error) error {
 	for _, part := range b.Parts {
-		err := device.Each(part, b.budget, func(image *device.Image, data []byte) error {
+		err := device.Each(part, b.in.Budget, func(image *device.Image, data []byte) error {
 			if err := image.Read(data, false); err != nil {
 				return err
 			}

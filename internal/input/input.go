@@ -37,7 +37,12 @@ type File struct {
 	// Budget bounds decompression, for the whole file on disk.
 	Budget *blob.Budget
 	depth  int
+	// mapped is the whole file on disk.
+	mapped []byte
 }
+
+// Evict says that a part of Data has been read. It keeps a large file from staying resident.
+func (f *File) Evict(part []byte) { blob.Evict(f.mapped, part) }
 
 // Error is a file that could not be read.
 type Error struct {
@@ -106,7 +111,7 @@ func (w *walker) open(path string, f File) {
 		w.seen[resolved] = true
 	}
 	w.report(f.Name, blob.Use(path, func(data []byte) error {
-		f.Data, f.Budget = data, blob.NewBudget(len(data))
+		f.Data, f.mapped, f.Budget = data, data, blob.NewBudget(len(data))
 		return w.dispatch(f, filepath.Dir(path))
 	}))
 }
@@ -132,7 +137,7 @@ func (w *walker) dispatch(f File, dir string) error {
 }
 
 func (f File) member(name string, data []byte) File {
-	return File{Name: f.Name + "(" + name + ")", Data: data, Member: true, Found: f.Found, Budget: f.Budget, depth: f.depth + 1}
+	return File{Name: f.Name + "(" + name + ")", Data: data, Member: true, Found: f.Found, Budget: f.Budget, depth: f.depth + 1, mapped: f.mapped}
 }
 
 func (w *walker) archive(f File, dir string) error {
