@@ -1,15 +1,24 @@
 GO ?= go
 SETUP := scripts/toolchain.sh
 # The toolchains that `make test` needs. Each is a name known to $(SETUP).
-TEST_TOOLCHAINS := clang cuda hip cuda13
+TEST_TOOLCHAINS := clang cuda hip cuda13 openmp clang19 clang23 cmake ccache
 # Narrow `make test` or `make lint` with PKG=./internal/agree, and pass flags on with ARGS.
 PKG ?= ./...
 ARGS ?=
+PREFIX ?= /usr/local
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
 
-.PHONY: build demo test lint gpu-test gpu-build gpu-run bench
+.PHONY: build install release demo test test-sycl lint gpu-test gpu-build gpu-run bench
 
 build:
 	CGO_ENABLED=0 $(GO) build -trimpath -o bin/twincc ./cmd/twincc
+
+install: build
+	install -D bin/twincc $(DESTDIR)$(PREFIX)/bin/twincc
+
+release:
+	rm -rf dist
+	$(GO) run ./scripts/release dist $(PLATFORMS)
 
 demo: build
 	$(SETUP) clang cuda
@@ -18,6 +27,11 @@ demo: build
 test:
 	$(SETUP) $(TEST_TOOLCHAINS)
 	TWINCC_TEST_STRICT=1 $(GO) test -count=1 -timeout 30m $(PKG) $(ARGS)
+
+# Apart from the rest, because Intel's compiler is large and slow.
+test-sycl:
+	$(SETUP) sycl
+	TWINCC_TEST_STRICT=1 $(GO) test -count=1 -timeout 30m -tags sycl -run SYCL ./test/families $(ARGS)
 
 lint:
 	$(SETUP) lint

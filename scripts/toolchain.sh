@@ -122,6 +122,35 @@ setup_cmake() {
   add_path "$prefix/only"
 }
 
+# A clang 22 with the runtime that offloads to the CPU. conda-forge does not build that runtime.
+setup_openmp() {
+  local dir
+  while read -r dir; do
+    if has_tools "$dir" clang++ clang-linker-wrapper && [ -e "$dir/../lib/libomptarget.so" ] &&
+      [[ $("$dir/clang++" -dumpversion) == 22.* ]]; then
+      add_path "$dir"
+      set_variable LD_LIBRARY_PATH "${dir%/*}/lib"
+      set_variable OMP_TARGET_OFFLOAD mandatory
+      set_flags OPENMP_FLAGS -fopenmp "-fopenmp-targets=$("$dir/clang++" -dumpmachine)"
+      return
+    fi
+  done < <(homes clang++ clang++-22)
+  fail "no clang 22 has libomptarget. On Debian: apt-get install clang-22 clang-tools-22 llvm-22 libomp-22-dev liboffload-22-dev"
+}
+
+# Intel's SYCL compiler, and an OpenCL runtime for the CPU. They take 3.4 GB.
+setup_sycl() {
+  local home
+  home=$(homes icpx | head -n 1) || true
+  if [ -z "$home" ]; then
+    install_packages dpcpp_linux-64=2025.3.2 intel-opencl-rt=2025.3.2
+    home=$prefix/bin
+  fi
+  add_path "$home"
+  set_variable LD_LIBRARY_PATH "${home%/*}/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
+  [ ! -d "${home%/*}/etc/OpenCL/vendors" ] || set_variable OCL_ICD_VENDORS "${home%/*}/etc/OpenCL/vendors"
+}
+
 # Always the pinned linter: each release finds different things.
 setup_lint() {
   install_packages --no-deps golangci-lint=2.12.2

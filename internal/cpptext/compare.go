@@ -7,14 +7,23 @@ import (
 	"github.com/twincc/twincc/internal/entity"
 )
 
-// SameSites reports whether another pass has the same lambdas and classes on the same lines, system headers aside.
+// SameText reports whether another pass has the same tokens on the same lines, system headers aside.
+func (p *Preprocessed) SameText(other *Preprocessed) bool {
+	return p.differsOnlyIn(other, func(entity.Position) bool { return false })
+}
+
+// SameSites is SameText for the lambdas and classes alone.
 func (p *Preprocessed) SameSites(other *Preprocessed) bool {
-	sameContents := func(a, b Site) bool { return a.Contents == b.Contents }
+	return p.differsOnlyIn(other, func(at entity.Position) bool {
+		return slices.EqualFunc(p.Sites(at), other.Sites(at), func(a, b Site) bool { return a.Contents == b.Contents })
+	})
+}
+
+func (p *Preprocessed) differsOnlyIn(other *Preprocessed, isHarmless func(entity.Position) bool) bool {
 	for _, side := range []*Preprocessed{p, other} {
 		for _, piece := range side.pieces {
 			at := entity.Position{File: piece.file.path, Line: piece.line}
-			if !piece.file.system && !p.SameLines(other, at.File, at.Line, at.Line) &&
-				!slices.EqualFunc(p.Sites(at), other.Sites(at), sameContents) {
+			if !piece.file.system && !p.SameLines(other, at.File, at.Line, at.Line) && !isHarmless(at) {
 				return false
 			}
 		}

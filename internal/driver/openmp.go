@@ -20,6 +20,8 @@ import (
 
 const hostIRFlag = "-fopenmp-host-ir-file-path"
 
+const errUnsteadyNames = unverifiable("debug information changes the names of its target regions")
+
 // openMPUnit takes a source with target regions through the pipeline. A device pass emits only the
 // regions that the host's lists, so the front ends run in turn. Debug information changes the code of a
 // region, so it is asked for only in runs apart, and only where names leave a doubt.
@@ -207,6 +209,9 @@ func (o *openMPUnit) pairAll(ctx context.Context) ([]*agree.Pairing, error) {
 		return nil, err
 	}
 	for i, p := range o.passes {
+		if p == o.host && !slices.Equal(described[i].table.Regions, o.table.Regions) {
+			return nil, errUnsteadyNames
+		}
 		o.sides[p].Side, o.sides[p].table = described[i].Side, described[i].table
 	}
 	if err := pair(); err != nil {
@@ -222,7 +227,7 @@ func (o *openMPUnit) mayCountDifferently(ctx context.Context) (bool, error) {
 		return false, nil
 	}
 	for _, device := range o.devices {
-		alike, err := o.witness(ctx, device).CountsAlike()
+		alike, err := o.witness(ctx, device).CountsAlike(o.sides[o.host].Side)
 		if err != nil || !alike || slices.ContainsFunc(o.sides[o.host].Entities, func(e *entity.Entity) bool {
 			return e.Source.Identity.Counted && o.sides[device].module.Global(e.Source.Emitted) == nil
 		}) {
@@ -275,6 +280,9 @@ func (o *openMPUnit) buildTwins(ctx context.Context, device *pass, pairing *agre
 	twins := slices.DeleteFunc(slices.Clone(table.Regions), func(r openmp.Region) bool { return !lacking[r.Name()] })
 	err := o.translate(ctx, device, o.table.With(twins))
 	side.Side, side.table = described, table
+	if err == nil && slices.ContainsFunc(twins, func(r openmp.Region) bool { return side.module.Global(r.Name()) == nil }) {
+		return errUnsteadyNames
+	}
 	return err
 }
 

@@ -128,17 +128,17 @@ func captures(g *llvmir.Global, at entity.Position) *entity.Layout {
 		if bare := strings.TrimRight(p.Name, "0123456789"); bare == "vla" || strings.HasPrefix(bare, ".") {
 			p.Name = bare
 		}
-		t := &entity.Layout{Name: "a value", Form: entity.Unknown}
-		if p.Referent > 0 {
-			t = &entity.Layout{Name: fmt.Sprintf("a reference to %d bytes", p.Referent), Bits: p.Referent * byteBits}
-		}
-		all.Members = append(all.Members, entity.Member{Name: p.Name, Position: at, Offset: all.Bits, Bits: slotBits, Type: inSlot(t)})
+		all.Members = append(all.Members, entity.Member{Name: p.Name, Position: at, Offset: all.Bits, Bits: slotBits, Type: slot(p.Referent)})
 		all.Bits += slotBits
 	}
 	return all
 }
 
-// inSlot wraps what an argument refers to, so that its size is compared though it moves no other argument.
-func inSlot(t *entity.Layout) *entity.Layout {
-	return &entity.Layout{Name: t.Name, Form: entity.Array, Bits: slotBits, Element: t}
+// slot describes an argument. The size of what it refers to is compared too, though that moves no other argument.
+func slot(referent uint64) *entity.Layout {
+	if referent == 0 {
+		return &entity.Layout{Name: "a value", Form: entity.Unknown, Bits: slotBits}
+	}
+	mapped := &entity.Layout{Name: "mapped data", Bits: referent * byteBits}
+	return &entity.Layout{Name: "a reference", Form: entity.Array, Bits: slotBits, Element: mapped}
 }
