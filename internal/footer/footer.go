@@ -17,36 +17,36 @@ import (
 // Keeper is in the name of each function that a footer defines. They can be dropped once compiled.
 const Keeper = "__twincc_keep"
 
-// Prologue must be included before the edited files.
+// Prologue must be included before the edited files. Its names are reserved ones, since -DT=float is common.
 //
 // A type inside a function has no name at the end of the file. Passing it
 // through __twincc_leak defines a friend function that returns it, which has one.
 // In a template that would be defined once for each instantiation, so there the type
 // goes through __twincc_want, which hands each to the footer's __twincc_wish.
 const Prologue = `#pragma clang system_header
-template <int, class T, T> struct __twincc_instance {};
-template <int, class T, T Variable> struct __twincc_keep_member {
-  static __attribute__((used, device)) const volatile void *get() { return Variable; }
+template <int, class _Tp, _Tp> struct __twincc_instance {};
+template <int, class _Tp, _Tp _Var> struct __twincc_keep_member {
+  static __attribute__((__used__, device)) const volatile void *__get() { return _Var; }
 };
 template <int> struct __twincc_each {};
-template <int Id, class T> struct __twincc_want {
-  static __attribute__((used)) void ask() { __twincc_wish(__twincc_each<Id>(), static_cast<T *>(nullptr)); }
+template <int _Id, class _Tp> struct __twincc_want {
+  static __attribute__((__used__)) void __ask() { __twincc_wish(__twincc_each<_Id>(), static_cast<_Tp *>(nullptr)); }
 };
-template <int Id, class T, int = sizeof(__twincc_want<Id, T>)>
-__attribute__((host, device, always_inline)) constexpr T operator->*(__twincc_each<Id>, T closure) {
-  return static_cast<T &&>(closure);
+template <int _Id, class _Tp, int = sizeof(__twincc_want<_Id, _Tp>)>
+__attribute__((host, device, __always_inline__)) constexpr _Tp operator->*(__twincc_each<_Id>, _Tp __closure) {
+  return static_cast<_Tp &&>(__closure);
 }
 #if __cplusplus >= 201402L
-template <int Id> struct __twincc_tag { friend auto __twincc_get(__twincc_tag); };
-template <int Id, class T> struct __twincc_leak {
-  friend auto __twincc_get(__twincc_tag<Id>) { return static_cast<T *>(nullptr); }
+template <int _Id> struct __twincc_tag { friend auto __twincc_get(__twincc_tag); };
+template <int _Id, class _Tp> struct __twincc_leak {
+  friend auto __twincc_get(__twincc_tag<_Id>) { return static_cast<_Tp *>(nullptr); }
 };
-template <int Id, class T, int = sizeof(__twincc_leak<Id, T>)>
-__attribute__((host, device, always_inline)) constexpr T operator->*(__twincc_tag<Id>, T closure) {
-  return static_cast<T &&>(closure);
+template <int _Id, class _Tp, int = sizeof(__twincc_leak<_Id, _Tp>)>
+__attribute__((host, device, __always_inline__)) constexpr _Tp operator->*(__twincc_tag<_Id>, _Tp __closure) {
+  return static_cast<_Tp &&>(__closure);
 }
-template <class T> T __twincc_pointee(T *);
-template <int Id> using __twincc_type = decltype(__twincc_pointee(__twincc_get(__twincc_tag<Id>())));
+template <class _Tp> _Tp __twincc_pointee(_Tp *);
+template <int _Id> using __twincc_type = decltype(__twincc_pointee(__twincc_get(__twincc_tag<_Id>())));
 #endif
 `
 
@@ -151,7 +151,7 @@ func (b *builder) statement(index int, r Request) (text string, wish int) {
 	case r.Member:
 		return "template struct __twincc_keep_member" + arguments + ";", wish
 	case r.Variable:
-		return fmt.Sprintf("static __attribute__((used, device)) const volatile void *%s_%d() { return __builtin_addressof(%s); }",
+		return fmt.Sprintf("static __attribute__((__used__, device)) const volatile void *%s_%d() { return __builtin_addressof(%s); }",
 			Keeper, index, name), wish
 	}
 	return "template struct __twincc_instance" + arguments + ";", wish
