@@ -67,7 +67,7 @@ func family(command []string, args plan.Arguments) func(*session, context.Contex
 		return nil
 	case compilerName(command) == "nvcc":
 		return (*session).runNvcc
-	case !args.MayOffload() && (args.Has("-fsycl") || compilerName(command) == "dpcpp"):
+	case isSYCL(command, args):
 		return (*session).runSYCL
 	case args.MayOffload() || args.OffloadsOpenMP() || compilerName(command) == "hipcc":
 		return (*session).runClang

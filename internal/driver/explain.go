@@ -33,11 +33,15 @@ func Explain(command []string, options Options) ([]explain.Contract, int) {
 }
 
 func (s *session) explainClang(ctx context.Context) ([]explain.Contract, error) {
-	p, err := s.plan(ctx, s.command)
+	command, links := s.command, s.args.Links()
+	if links && isSYCL(command, s.args) {
+		command, links = s.compilesAlone(), false
+	}
+	p, err := s.plan(ctx, command)
 	if err != nil {
 		return nil, err
 	}
-	units, _, err := s.offloadUnits(p, s.args.Links())
+	units, _, err := s.offloadUnits(p, links)
 	if err != nil {
 		return nil, err
 	}

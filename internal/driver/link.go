@@ -36,10 +36,16 @@ func needsDriver(job plan.Job) bool {
 	return slices.ContainsFunc(job, func(arg string) bool { return strings.HasSuffix(arg, ".mcin") })
 }
 
+func (s *session) expanded() plan.Job { return slices.Concat(s.command[:1], s.args.Words) }
+
+// compilesAlone is the command without its link.
+func (s *session) compilesAlone() []string {
+	return withFlags(s.expanded().Without("-o*"), "-c", "-Qunused-arguments")
+}
+
 // planLinkApart plans the command as a compile to objects, and a second command that links them.
 func (s *session) planLinkApart(ctx context.Context) ([]*plan.Unit, []plan.Job, error) {
-	whole := plan.Job(slices.Concat(s.command[:1], s.args.Words))
-	p, err := s.plan(ctx, withFlags(whole.Without("-o*"), "-c", "-Qunused-arguments"))
+	p, err := s.plan(ctx, s.compilesAlone())
 	if err != nil {
 		return nil, nil, err
 	}
@@ -47,7 +53,7 @@ func (s *session) planLinkApart(ctx context.Context) ([]*plan.Unit, []plan.Job, 
 	if err != nil {
 		return nil, nil, err
 	}
-	link := whole.Without("-x*")
+	link := s.expanded().Without("-x*")
 	for _, u := range units {
 		object, last := s.tempFile(".o"), len(u.Jobs)-1
 		u.Jobs[last] = u.Jobs[last].WithOutput(object)

@@ -2,6 +2,7 @@ package driver
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -37,17 +38,17 @@ func (s *session) runNvcc(ctx context.Context) error {
 	objects := make([]string, len(sources))
 	delivered := newLatches(len(sources))
 	err := jobs.InOrder(ctx, len(sources), func(ctx context.Context, i int) error {
-		// nvcc puts its intermediate files beside the object, and names them after it.
-		stage := s.tempFile("")
-		objects[i] = filepath.Join(stage, "unit.o")
-		if err := os.Mkdir(stage, 0o700); err != nil {
-			return err
+		objects[i] = sources[i].Object
+		if c.Links() || !c.WritesBesideObject() {
+			// nvcc puts its intermediate files beside the object, and names them after it.
+			objects[i] = filepath.Join(s.tempFile(""), "unit.o")
+			if err := os.Mkdir(filepath.Dir(objects[i]), 0o700); err != nil {
+				return err
+			}
 		}
 		result, findings, err := s.compileWithNvcc(ctx, c, sources[i], i, objects[i])
-		if err != nil {
-			return err
-		}
-		if err := delivered.wait(ctx, i-1); err != nil {
+		if err = cmp.Or(err, delivered.wait(ctx, i-1)); err != nil {
+			removeOutput(objects[i])
 			return err
 		}
 		if err := s.deliverFromNvcc(result, findings, objects[i], sources[i].Object); err != nil {
@@ -72,7 +73,11 @@ func (s *session) compileWithNvcc(ctx context.Context, c nvccCommand, source nvc
 	if c.Links() {
 		basis.Output, basis.Ordinal = c.Output(), ordinal
 	}
-	result, err := s.runner.Run(ctx, "nvcc", slices.Concat(plain, c.Pin(unitid.Derive(basis), filepath.Dir(staged))), nil)
+	stage := filepath.Dir(staged)
+	if staged == source.Object {
+		stage = ""
+	}
+	result, err := s.runner.Run(ctx, "nvcc", slices.Concat(plain, c.Pin(unitid.Derive(basis), stage)), nil)
 	if result.Failed() && bytes.Contains(result.Stderr, []byte("Unknown option '"+nvcc.SeedFlag)) {
 		result, err = s.runner.Run(ctx, "nvcc", plain, nil)
 	}
@@ -109,8 +114,10 @@ func (s *session) deliverFromNvcc(result jobs.Result, findings []finding.Finding
 	if s.print(findings); err == nil && finding.HasError(findings) {
 		err = exited(exitFailure)
 	}
-	if err != nil || output == "" {
+	if err != nil {
 		removeOutput(output)
+	}
+	if err != nil || output == "" || output == staged {
 		return err
 	}
 	object, err := os.ReadFile(staged)

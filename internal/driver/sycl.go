@@ -28,9 +28,16 @@ var (
 // sizeAssertion is how the SYCL library complains of a lambda that has another size than the kernel it finds.
 const sizeAssertion = "Unexpected kernel lambda size"
 
+func isSYCL(command []string, args plan.Arguments) bool {
+	return !args.MayOffload() && (args.Has("-fsycl") || compilerName(command) == "dpcpp")
+}
+
 // runSYCL runs a command of Intel's compiler. Its link depends on what the driver finds in the objects, so that is left to it.
 func (s *session) runSYCL(ctx context.Context) error {
-	if s.args.Has("-fsycl-host-compiler=*") && !s.args.Links() {
+	isSource := func(word string) bool {
+		return slices.Contains([]string{".cpp", ".cc", ".cxx", ".C"}, filepath.Ext(word))
+	}
+	if s.args.Has("-fsycl-host-compiler=*") && slices.ContainsFunc(s.args.Words, isSource) {
 		return unverifiable("twincc does not support -fsycl-host-compiler")
 	}
 	if !s.args.Links() {

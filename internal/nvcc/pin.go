@@ -14,7 +14,8 @@ const SeedFlag = "--frandom-seed"
 const maxLocalFiles = 2000
 
 // Pin returns the flags that make a compile's bytes depend on the unit id, and
-// not on chance, on the folder of the source or on the folder where the object is staged.
+// not on chance, on the folder of the source or on the folder where the object is staged. Without a stage, nvcc's
+// intermediate files stay out of the user's folder, and their random names may reach the object.
 func (c Command) Pin(id, stage string) []string {
 	var flags []string
 	if !c.Has("-frandom-seed") {
@@ -22,6 +23,9 @@ func (c Command) Pin(id, stage string) []string {
 	}
 	// The front end hashes this path into the module id, and reads nothing from it.
 	flags = append(flags, "-Xcudafe", "--orig_src_path_name="+id)
+	if stage == "" {
+		return flags
+	}
 	if !c.Has("-keep", "--keep", "-save-temps", "--save-temps") {
 		flags = append(flags, "--objdir-as-tempdir")
 	}
@@ -30,6 +34,17 @@ func (c Command) Pin(id, stage string) []string {
 		flags = append(flags, "-Xcompiler", "-fdebug-prefix-map="+stage+"=.")
 	}
 	return flags
+}
+
+// WritesBesideObject reports whether the host compiler names other files after the object, which therefore cannot be staged.
+func (c Command) WritesBesideObject() bool {
+	return slices.ContainsFunc(slices.Concat(c.options, c.inFiles), func(o option) bool {
+		return slices.ContainsFunc([]string{
+			"-coverage", "-fprofile-", "-gsplit-dwarf", "-fstack-usage", "-fdump-", "-time-trace", "-fcallgraph-info", "-fsave-optimization-record",
+		}, func(clue string) bool {
+			return strings.Contains(o.flag, clue) || o.flag == "-Xcompiler" && strings.Contains(o.value, clue)
+		})
+	})
 }
 
 // LocalFiles lists a source and the headers that it includes in quotes or from
