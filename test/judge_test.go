@@ -31,6 +31,9 @@ var (
 	unitSuffix   = regexp.MustCompile(`(\.intern\.|__intern__)\w+$`)
 )
 
+// clang19Warning is what CUDA 12.9 says of every compile by clang 19.
+const clang19Warning = "fatbinary warning : option 'image' has been deprecated\n"
+
 // program is a source file and the outcome that its directives demand. docs/testing.md lists them.
 type program struct {
 	path                                              string
@@ -160,7 +163,7 @@ func (j judge) verdict(p program, b build) error {
 		if err := checkMessages(p, b.stderr, append([]string{"warning:"}, p.warns...)); err != nil {
 			return err
 		}
-	} else if b.stderr != "" {
+	} else if strings.ReplaceAll(b.stderr, clang19Warning, "") != "" {
 		return fmt.Errorf("the build is not silent:\n%s", b.stderr)
 	}
 	return j.checkRun(p, b.linked)

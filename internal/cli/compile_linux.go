@@ -18,7 +18,10 @@ import (
 func addCompiling(root *cobra.Command) {
 	var flags compileFlags
 	flags.bind(root.Flags())
-	root.AddCommand(explainCommand())
+	root.AddCommand(explainCommand(), doctorCommand())
+	_ = root.RegisterFlagCompletionFunc("warn", func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
+		return strings.Fields(strings.Trim(fmt.Sprint(finding.IDs()), "[]")), cobra.ShellCompDirectiveNoFileComp
+	})
 	root.RunE = func(cmd *cobra.Command, command []string) error {
 		if len(command) == 0 {
 			cmd.SetOut(os.Stderr)

@@ -62,6 +62,8 @@ func newRoot() *cobra.Command {
 			"  twincc -v --warn layout-mismatch clang++ -x hip --offload-arch=gfx90a -c scan.cpp\n" +
 			"  cmake -B build -DCMAKE_CUDA_COMPILER=clang++ -DCMAKE_CUDA_COMPILER_LAUNCHER=twincc\n" +
 			"  twincc check build/libscan.so",
+		Version:       version(),
+		Args:          cobra.ArbitraryArgs,
 		SilenceErrors: true, SilenceUsage: true,
 	}
 	root.Flags().SetInterspersed(false)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/twincc/twincc/internal/plan"
@@ -31,10 +32,35 @@ func (p *pass) describing(ctx context.Context, job plan.Job) (plan.Job, error) {
 	if err != nil {
 		return nil, err
 	}
+	if pch := job.Value("-include-pch"); pch != "" {
+		header, err := p.headerOf(ctx, pch)
+		if err != nil {
+			return nil, err
+		}
+		if !slices.Contains(job.Values("-include"), header) {
+			job = job.With("-include", header)
+		}
+	}
 	language := strings.Replace(job.Value("-x"), "hip", "cuda", 1)
 	// Predefined macros come before the user's -D and -U.
 	job = slices.Insert(job.Without(embedFlags...).Without("-target-sdk-version=*", "-include-pch"), 2, macros...)
 	return job.With("-fcuda-include-gpubinary", os.DevNull).WithInput(language, job.Input()), nil
+}
+
+// headerOf returns the header that the user precompiled. A pass in another language has to read that in its place.
+func (p *pass) headerOf(ctx context.Context, pch string) (string, error) {
+	job := p.withAction("-E").Without("-include", "-include-pch", "-imacros", "-P").With("-include-pch", pch)
+	result, err := p.run(ctx, "precompiled header", job.WithInput("hip", os.DevNull).WithOutput("-"))
+	if err != nil {
+		return "", err
+	}
+	for line := range strings.Lines(string(result.Stdout)) {
+		quoted, _ := strconv.QuotedPrefix(strings.TrimPrefix(line, "# 1 "))
+		if path, err := strconv.Unquote(quoted); err == nil && path != os.DevNull && !isVirtual(path) {
+			return path, nil
+		}
+	}
+	return "", p.secondRunFailed(result)
 }
 
 // readHIPMacros returns the flags that give a CUDA pass the macros which clang predefines for HIP.

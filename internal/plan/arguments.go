@@ -96,15 +96,19 @@ func (a Arguments) MayOffload() bool {
 	})
 }
 
-// OffloadsOpenMP reports whether the command names devices for OpenMP.
+// OffloadsOpenMP reports whether the command compiles for OpenMP's devices and for their host.
 func (a Arguments) OffloadsOpenMP() bool {
+	// The host's front end runs for this too, but its object is made by another command, under clang's names.
+	if a.Has("--offload-device-only", "--cuda-device-only") {
+		return false
+	}
 	return a.Has("-fopenmp-targets=*") || a.Has("-fopenmp", "-fopenmp=*") && a.Has("--offload-arch=*", "--offload-targets=*")
 }
 
 // GeneratesCode reports whether the command goes further than preprocessing, checking or printing.
 func (a Arguments) GeneratesCode() bool {
 	return !a.Has("-E", "-M", "-MM", "-fsyntax-only", "-###", "--version", "--help", "-help", "--analyze",
-		"-ccc-print-*", "-print-*", "--print-*", "-dumpversion", "-dumpmachine", "-emit-ast", "--precompile", "-fdriver-only")
+		"-ccc-print-*", "-print-*", "--print-*", "-dumpversion", "-dumpmachine", "-emit-ast", "-emit-pch", "--precompile", "-fdriver-only")
 }
 
 // Links reports whether a command that generates code also links it.

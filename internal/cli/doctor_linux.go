@@ -1,0 +1,78 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/twincc/twincc/internal/doctor"
+	"github.com/twincc/twincc/internal/finding"
+	"github.com/twincc/twincc/internal/jobs"
+)
+
+func doctorCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "doctor [COMPILER FLAGS...]",
+		Short: "Find compilers and toolkits, and try a build with each",
+		Long: "Builds a small file with every compiler that it finds, or with the command given, and says what to do where\n" +
+			"that fails. It needs no GPU. The exit status is 1 if no build works.",
+		Example: "  twincc doctor\n  twincc doctor clang++-22 --cuda-path=/opt/cuda-12.9",
+		RunE: func(cmd *cobra.Command, command []string) error {
+			self, err := os.Executable()
+			if err != nil {
+				return err
+			}
+			var report doctor.Report
+			jobs.UntilSignal(func(ctx context.Context) int {
+				report, err = doctor.Examine(ctx, self, command)
+				return 0
+			})
+			if err != nil {
+				return err
+			}
+			printDiagnosis(cmd.OutOrStdout(), report)
+			if !report.Works() {
+				return exitStatus(1)
+			}
+			return nil
+		},
+	}
+	cmd.Flags().SetInterspersed(false)
+	return cmd
+}
+
+func printDiagnosis(w io.Writer, report doctor.Report) {
+	line := func(format string, args ...any) { fmt.Fprintln(w, finding.Printable(fmt.Sprintf(format, args...))) }
+	line("twincc %s", version())
+	for _, t := range report.Toolkits {
+		line("toolkit: %s %s in %s", t.Language, t.Version, t.Root)
+	}
+	if len(report.Toolkits) == 0 {
+		line("no CUDA or HIP toolkit found; install one, or name its folder in $CUDA_PATH or $ROCM_PATH")
+	}
+	for _, c := range report.Compilers {
+		line("%s", strings.TrimSuffix(c.Command[0]+": "+c.Version, " "))
+		if c.Note != "" {
+			line("  note: %s", c.Note)
+		}
+		for _, t := range c.Trials {
+			subject := strings.TrimLeft(string(t.Language)+" ", " ")
+			switch {
+			case t.Problem != "":
+				line("  %sfails: %s", subject, t.Problem)
+				line("    to do: %s", t.Advice)
+			case len(t.Flags) > 0:
+				line("  %sworks with %s", subject, strings.Join(t.Flags, " "))
+			default:
+				line("  %sworks", subject)
+			}
+		}
+	}
+	if len(report.Compilers) == 0 {
+		line("no compiler found; put clang++, hipcc, nvcc or icpx on PATH (check, ls, extract and diff need none)")
+	}
+}
