@@ -18,7 +18,7 @@ import (
 func addCompiling(root *cobra.Command) {
 	var flags compileFlags
 	flags.bind(root.Flags())
-	root.AddCommand(explainCommand(), doctorCommand())
+	root.AddCommand(explainCommand(), cacheCommand(), doctorCommand())
 	_ = root.RegisterFlagCompletionFunc("warn", func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
 		return strings.Fields(strings.Trim(fmt.Sprint(finding.IDs()), "[]")), cobra.ShellCompDirectiveNoFileComp
 	})
@@ -32,6 +32,9 @@ func addCompiling(root *cobra.Command) {
 		}
 		options, err := flags.options()
 		if err != nil {
+			return err
+		}
+		if options.Cache, err = cacheForCompiling(); err != nil {
 			return err
 		}
 		return exitStatus(driver.Run(command, options))

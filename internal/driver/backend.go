@@ -3,6 +3,7 @@ package driver
 import (
 	"bytes"
 	"context"
+	"crypto/sha256"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -11,8 +12,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/twincc/twincc/internal/cache"
 	"github.com/twincc/twincc/internal/elfpatch"
 	"github.com/twincc/twincc/internal/footer"
+	"github.com/twincc/twincc/internal/inputs"
 	"github.com/twincc/twincc/internal/jobs"
 	"github.com/twincc/twincc/internal/llvmir"
 	"github.com/twincc/twincc/internal/plan"
@@ -35,7 +38,7 @@ func (u *unit) runBackEnds(ctx context.Context) error {
 		if err := awaitInputs(); err != nil {
 			return err
 		}
-		if err := u.runLogged(ctx, job, &u.logs[i]); err != nil {
+		if err := u.runTool(ctx, i, job); err != nil {
 			return u.blameRepair(i, err)
 		}
 		written.open(i)
@@ -175,7 +178,23 @@ type generated struct {
 	Remarks string
 }
 
+// generate runs a back end, unless the cache has its result for the same IR.
 func (p *pass) generate(ctx context.Context, planned plan.Job, ir []byte) (generated, error) {
+	run := func() (generated, error) { return p.runGenerator(ctx, planned, ir) }
+	if planned.Has(sideFileFlags...) || bytes.Contains(ir, []byte(".incbin")) || bytes.Contains(ir, []byte(".include ")) {
+		p.dependOn(unstable("a back end reads or writes other files"))
+		return run()
+	}
+	p.noteCheckout(ir)
+	named := ""
+	if planned.Has(moduleNameFlags...) {
+		named = p.source
+	}
+	job := backEndOf(planned, named).WithOutput("")
+	return p.cachedStep(cache.BackEnd, "back end "+p.name, job, []inputs.Digest{sha256.Sum256(ir)}, run)
+}
+
+func (p *pass) runGenerator(ctx context.Context, planned plan.Job, ir []byte) (generated, error) {
 	input, err := p.writeTemp(".ll", ir)
 	if err != nil {
 		return generated{}, err
@@ -206,17 +225,22 @@ func (p *pass) generate(ctx context.Context, planned plan.Job, ir []byte) (gener
 
 // underSourceName shows a back end its IR under the source's name, for the flags that put it in an output.
 func (p *pass) underSourceName(job plan.Job) (plan.Job, error) {
-	path, err := filepath.Abs(p.source)
+	overlay, err := p.writeOverlay(p.source, job.Input())
+	return job.With("-ivfsoverlay", overlay).WithInput("ir", p.source), err
+}
+
+// writeOverlay returns a file for -ivfsoverlay that shows clang another file at a path.
+func (s *session) writeOverlay(path, actual string) (string, error) {
+	path, err := filepath.Abs(path)
 	if err != nil {
-		return nil, err
+		return "", err
 	}
 	overlay, err := json.Marshal(map[string]any{
 		"version": 0, "use-external-names": false,
-		"roots": []map[string]string{{"type": "file", "name": path, "external-contents": job.Input()}},
+		"roots": []map[string]string{{"type": "file", "name": path, "external-contents": actual}},
 	})
 	if err != nil {
-		return nil, err
+		return "", err
 	}
-	file, err := p.writeTemp(".json", overlay)
-	return job.With("-ivfsoverlay", file).WithInput("ir", p.source), err
+	return s.writeTemp(".json", overlay)
 }

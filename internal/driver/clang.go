@@ -51,7 +51,7 @@ func (s *session) plan(ctx context.Context, command []string) (*plan.Plan, error
 	if s.colour {
 		flags = append(flags, "-fcolor-diagnostics")
 	}
-	result, err := s.runner.Run(ctx, "plan", withFlags(command, flags...), nil)
+	result, err := s.askForPlan(ctx, withFlags(command, flags...))
 	if ctx.Err() != nil {
 		return nil, err
 	}
@@ -64,7 +64,7 @@ func (s *session) plan(ctx context.Context, command []string) (*plan.Plan, error
 	if err != nil || !isClang {
 		return nil, unverifiable(compilerName(command) + " is not a compiler that twincc knows")
 	}
-	p.MoveTemporaries(s.temp, s.temp)
+	p.MoveTemporaries(result.Temp, s.temp)
 	// Under -frecord-command-line and -grecord-command-line the jobs quote the command.
 	for i, job := range p.Jobs {
 		p.Jobs[i] = job.Replace(" "+strings.Join(flags, " "), "")
@@ -113,7 +113,7 @@ func (s *session) compileAll(ctx context.Context, planned []*plan.Unit) error {
 			return err
 		}
 		u := newUnit(s, planned[i], i)
-		result, err := u.compile(ctx)
+		result, err := u.compileOrRecall(ctx)
 		if err := delivered.wait(ctx, i-1); err != nil {
 			return err
 		}

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/twincc/twincc/internal/cache"
 	"github.com/twincc/twincc/internal/finding"
 	"github.com/twincc/twincc/internal/jobs"
 	"github.com/twincc/twincc/internal/plan"
@@ -24,6 +25,8 @@ type Options struct {
 	Jobs int
 	// Trace is a file for a Chrome trace, or empty.
 	Trace string
+	// Cache is nil if nothing is to be cached or precompiled.
+	Cache *cache.Config
 }
 
 // Exit statuses of twincc's own. Any other is the compiler's.

@@ -158,16 +158,14 @@ func (p *pass) describe(ctx context.Context, job plan.Job, edits sourceEdits) (*
 	return p.read(out.IR, job)
 }
 
-// emitted is the result of a front end.
-type emitted struct {
-	jobs.Result
-	IR      []byte
-	Headers []string
+// listingHeaders makes a compile write every file that it reads to a make rule.
+func listingHeaders(rule string) []string {
+	return []string{"-dependency-file", rule, "-MT", "o", "-sys-header-deps"}
 }
 
-func (p *pass) emitIR(ctx context.Context, job plan.Job, edits sourceEdits) (emitted, error) {
+func (p *pass) runIR(ctx context.Context, job plan.Job, edits sourceEdits) (emitted, error) {
 	ir, rule := p.tempFile(".ll"), p.tempFile(".d")
-	result, err := p.runEdited(ctx, "front end", job.WithOutput(ir).With("-dependency-file", rule, "-MT", "o", "-sys-header-deps"), edits)
+	result, err := p.runEdited(ctx, "front end", job.WithOutput(ir).With(listingHeaders(rule)...), edits)
 	out := emitted{Result: result}
 	if err != nil || result.Failed() {
 		return out, err

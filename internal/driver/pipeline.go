@@ -23,6 +23,10 @@ func (u *unit) compile(ctx context.Context) (outcome, error) {
 	}
 	for {
 		output, err := u.build(ctx)
+		if u.doubtsPreamble(err) {
+			u.shunsPreambles = true
+			continue
+		}
 		if reason, ok := errors.AsType[unverifiable](err); ok {
 			u.findings = u.weigh([]finding.Finding{notVerified(u.source, reason)})
 			return u.compileUnchanged(ctx)
@@ -59,6 +63,9 @@ func (u *unit) analyze(ctx context.Context) error {
 		return u.passes[i].runFrontEnd(ctx)
 	})
 	if err != nil {
+		return err
+	}
+	if err := u.checkPreambles(); err != nil {
 		return err
 	}
 	if what := survey.Unread(u.host.product); what != "" {

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/twincc/twincc/internal/atomicfile"
+	"github.com/twincc/twincc/internal/cache"
 	"github.com/twincc/twincc/internal/cpptext"
 	"github.com/twincc/twincc/internal/entity"
 	"github.com/twincc/twincc/internal/finding"
@@ -28,6 +29,8 @@ type session struct {
 	args    plan.Arguments
 	colour  bool
 	runner  *jobs.Runner
+	// cache is nil if there is none.
+	cache *cache.Cache
 	// temp is a folder for everything that is not an output. Children use it too.
 	temp      string
 	tempFiles atomic.Int64
@@ -70,7 +73,16 @@ func (s *session) within(ctx context.Context, work func(*session, context.Contex
 		return err
 	}
 	s.runner.Env = append(os.Environ(), "TMPDIR="+s.temp)
+	if s.Cache != nil {
+		s.cache = cache.Open(*s.Cache)
+		s.runner.BeforeStart = s.cache.Disk.Settle
+	}
 	err = work(s, ctx)
+	if s.cache != nil {
+		if serverErr := s.cache.Close(); serverErr != nil && s.Verbose {
+			fmt.Fprintln(os.Stderr, "twincc: remark: gave up on the cache server", finding.Printable(serverErr.Error()))
+		}
+	}
 	if s.runner.Trace != nil && ctx.Err() == nil {
 		trace, traceErr := s.runner.Trace.JSON()
 		return cmp.Or(err, traceErr, atomicfile.Write(s.Trace, trace))

@@ -41,6 +41,8 @@ type unit struct {
 
 	id       string
 	findings []finding.Finding
+
+	caching
 }
 
 func newUnit(s *session, planned *plan.Unit, ordinal int) *unit {
@@ -123,14 +125,19 @@ func (u *unit) showID(text string) string { return strings.ReplaceAll(text, unit
 
 // withID puts the unit's id in the names that findings show.
 func (u *unit) withID(findings []finding.Finding) []finding.Finding {
+	rewriteFindings(findings, u.showID)
+	return findings
+}
+
+func rewriteFindings(findings []finding.Finding, rewrite func(string) string) {
 	for i := range findings {
 		f := &findings[i]
-		f.Message = u.showID(f.Message)
+		f.Position.File, f.Message = rewrite(f.Position.File), rewrite(f.Message)
 		for n := range f.Notes {
-			f.Notes[n].Message = u.showID(f.Notes[n].Message)
+			note := &f.Notes[n]
+			note.Position.File, note.Message = rewrite(note.Position.File), rewrite(note.Message)
 		}
 	}
-	return findings
 }
 
 // outcome is all that a compile gives the user.

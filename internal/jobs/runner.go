@@ -18,6 +18,8 @@ type Runner struct {
 	Slots *Slots
 	// Trace may be nil.
 	Trace *Trace
+	// BeforeStart, if set, is called before each program starts.
+	BeforeStart func()
 }
 
 // Result is what a finished process left.
@@ -42,6 +44,9 @@ func (r *Runner) Run(ctx context.Context, name string, args []string, stdin []by
 		return Result{}, err
 	}
 	defer release()
+	if r.BeforeStart != nil {
+		r.BeforeStart()
+	}
 	defer r.Trace.Span(CategoryJob, name, nil)()
 
 	var stdout, stderr bytes.Buffer

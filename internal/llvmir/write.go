@@ -109,7 +109,7 @@ func (w *writer) writeGlobal(g *Global) {
 		return
 	}
 	// The list keeps its place: use-list orders further down count its uses.
-	if g.Name == compilerUsed && w.changesKeepList() {
+	if g.Name == compilerUsed {
 		w.writeKeepList()
 		return
 	}
@@ -186,27 +186,15 @@ func exported(g *Global) string {
 	return g.header
 }
 
-func (w *writer) changesKeepList() bool {
-	if len(w.Export) > 0 {
-		return true
-	}
-	if list := w.byName[compilerUsed]; list != nil {
-		for name := range list.References() {
-			if w.Remove[name] {
-				return true
-			}
-		}
-	}
-	return false
-}
-
+// writeKeepList sorts the list, which clang writes in an order that differs from run to run.
 func (w *writer) writeKeepList() {
 	names := slices.Clone(w.Export)
 	if list := w.byName[compilerUsed]; list != nil {
 		names = append(slices.Collect(list.References()), names...)
 	}
+	slices.Sort(names)
 	var pointers []string
-	for _, name := range names {
+	for _, name := range slices.Compact(names) {
 		if g := w.byName[name]; g != nil && !w.Remove[name] {
 			pointers = append(pointers, genericPointer(g))
 		}

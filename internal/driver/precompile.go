@@ -1,0 +1,138 @@
+package driver
+
+import (
+	"bytes"
+	"context"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/twincc/twincc/internal/cache"
+	"github.com/twincc/twincc/internal/depfile"
+	"github.com/twincc/twincc/internal/entity"
+	"github.com/twincc/twincc/internal/inputs"
+	"github.com/twincc/twincc/internal/jobs"
+	"github.com/twincc/twincc/internal/llvmir"
+	"github.com/twincc/twincc/internal/plan"
+)
+
+// preamblePatience bounds the wait for another process that is making the same preamble.
+const preamblePatience = 2 * time.Minute
+
+func positionOf(file string) entity.Position { return entity.Position{File: file} }
+
+// makePreamble precompiles a cut, or waits for the process that is doing so. It returns nil if neither works out.
+func (p *pass) makePreamble(ctx context.Context, job plan.Job, c cut) (*precompiled, error) {
+	unlock, ok := p.cache.Lock(ctx, c.key, preamblePatience)
+	if !ok {
+		return nil, ctx.Err()
+	}
+	defer unlock()
+	if pch := p.findPreamble(c); pch != nil {
+		return pch, nil
+	}
+	pch := &precompiled{path: p.cache.Draft(c.key)}
+	defer os.Remove(pch.path)
+	text, _ := p.files.From(positionOf(p.source))
+	alone := sourceEdits{p.source: text[:c.End]}
+	var direct emitted
+	err := jobs.InOrder(ctx, 2, func(ctx context.Context, i int) (err error) {
+		if i == 0 {
+			return p.precompile(ctx, job, c, pch)
+		}
+		direct, err = p.runIR(ctx, job, alone)
+		return err
+	})
+	// A full disk, say, is no verdict on the preamble.
+	if err != nil || pch.Headers == nil && !direct.Failed() && pch.Rejected == "" {
+		return nil, ctx.Err()
+	}
+	if pch.Rejected == "" {
+		if pch.Rejected, err = p.compareWith(ctx, job, c, pch, alone, direct); err != nil {
+			return nil, ctx.Err()
+		}
+	}
+	return p.keepPreamble(job, c, pch, direct), nil
+}
+
+func (p *pass) precompile(ctx context.Context, job plan.Job, c cut, pch *precompiled) error {
+	overlay, err := p.showHeader(c)
+	if err != nil {
+		return err
+	}
+	rule := p.tempFile(".d")
+	result, err := p.run(ctx, "preamble "+p.name, job.Without(slices.Concat(plan.Actions, embedFlags, sideFileFlags)...).
+		With("-emit-pch", "-fno-pch-timestamp", "-ivfsoverlay", overlay).With(listingHeaders(rule)...).
+		WithOutput(pch.path).WithInput(job.Language(), c.header))
+	switch {
+	case err != nil || result.Failed():
+	case len(result.Stderr) > 0:
+		pch.Rejected = "its headers cause warnings"
+	default:
+		text, _ := os.ReadFile(rule)
+		pch.Headers = slices.DeleteFunc(depfile.Parse(string(text)), isVirtual)
+	}
+	return err
+}
+
+// compareWith compiles the cut's directives alone on the preamble, and says how that differs from
+// reading them directly. Clang does not store all that it knows, such as which device variables host code used.
+func (p *pass) compareWith(ctx context.Context, job plan.Job, c cut, pch *precompiled, alone sourceEdits, direct emitted) (difference string, err error) {
+	keepsDebug := job.Has(slices.Concat(locationFlags, []string{"-debug-info-kind=*"})...) && !isSurveying(job)
+	switch {
+	case direct.Failed():
+		return "its headers do not compile by themselves", nil
+	case keepsDebug && len(pch.Headers.Renamed()) > 0:
+		return "debug information would show other paths for its headers", nil
+	}
+	after, same, err := p.runAfter(ctx, job, c, pch, alone)
+	if err != nil || !same || !bytes.Equal(after.Stderr, direct.Stderr) {
+		return "clang says other things after it", err
+	}
+	var texts [2]bytes.Buffer
+	for i, ir := range [][]byte{direct.IR, after.IR} {
+		module, err := parseIR(ir)
+		if err != nil {
+			return "", err
+		}
+		edits := llvmir.Edits{StripDebug: !keepsDebug}
+		if edits.StripDebug {
+			edits.Remove = module.OnlyForDebug()
+		}
+		if err := module.Write(&texts[i], edits); err != nil {
+			return "", err
+		}
+	}
+	if !bytes.Equal(texts[0].Bytes(), texts[1].Bytes()) {
+		return "clang generates other code after it", nil
+	}
+	return "", nil
+}
+
+// keepPreamble stores the verdict, and the file if it passed, for as long as the headers stay as they are.
+func (p *pass) keepPreamble(job plan.Job, c cut, pch *precompiled, direct emitted) *precompiled {
+	headers := pch.Headers
+	if headers == nil {
+		headers = slices.DeleteFunc(direct.Headers, func(path string) bool { return path == p.source })
+	}
+	var err error
+	if pch.snapshots, err = p.sourceEvidence(job, headers, &c)(); err != nil {
+		// The headers use __TIME__ or its kin, which holds until they change, or they changed just now.
+		files, filesErr := p.cache.Disk.RecordFiles(headers)
+		if filesErr != nil {
+			return nil
+		}
+		pch.Rejected, pch.snapshots = "it "+err.Error(), []*inputs.Snapshot{files}
+	}
+	if pch.Rejected == "" {
+		if pch.File, err = p.cache.Keep(c.key); err != nil {
+			return nil
+		}
+		p.tell("made a preamble for " + p.name)
+	} else {
+		p.cache.Count(cache.Preamble, cache.Failure)
+		p.tell("no preamble for " + p.name + ", because " + pch.Rejected)
+	}
+	p.cache.Store(cache.Query{Key: c.key}, pch.snapshots, pch)
+	return p.findPreamble(c)
+}

@@ -1,0 +1,176 @@
+package inputs
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"fmt"
+	"io"
+	"os"
+	"sync"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// Stamp changes whenever a file does. No program can set Changed, the inode's
+// change time, so it gives away an edit that keeps the size and the modification time.
+type Stamp struct {
+	Size, Modified, Changed int64
+	Inode                   uint64
+}
+
+func (s Stamp) digest() Digest { return sha256.Sum256(fmt.Append(nil, s)) }
+
+func stampOf(path string) (stamp Stamp, isRegular bool) {
+	var info unix.Stat_t
+	if unix.Stat(path, &info) != nil {
+		return Stamp{}, false
+	}
+	return Stamp{info.Size, info.Mtim.Nano(), info.Ctim.Nano(), info.Ino}, info.Mode&unix.S_IFMT == unix.S_IFREG
+}
+
+// Disk reads each path once for one command. It is safe for concurrent use.
+type Disk struct {
+	// since is when the command began. What changed later may or may not be what a compiler read.
+	since int64
+
+	stamps   memo[Stamp]
+	contents memo[contents]
+	listings memo[listing]
+}
+
+// NewDisk starts the clock.
+func NewDisk() *Disk { return &Disk{since: time.Now().UnixNano()} }
+
+// Settle must be called before a compiler starts. File times come from a coarse
+// clock, and until it ticks a new change could bear a time from before the command.
+func (d *Disk) Settle() {
+	for range 50 {
+		var now unix.Timespec
+		if unix.ClockGettime(unix.CLOCK_REALTIME_COARSE, &now) != nil || now.Nano() > d.since {
+			return
+		}
+		time.Sleep(time.Millisecond / 2)
+	}
+}
+
+func (d *Disk) isSettled(s Stamp) bool {
+	// Some file systems keep whole seconds, or even ones.
+	if s.Changed%int64(time.Second) == 0 {
+		return s.Changed+int64(2*time.Second) <= d.since
+	}
+	return s.Changed <= d.since
+}
+
+func (d *Disk) stamp(path string) Stamp {
+	return d.stamps.get(path, func() Stamp {
+		stamp, _ := stampOf(path)
+		return stamp
+	})
+}
+
+// ChangeTime returns when a file last changed, or the zero time if it is not there.
+func (d *Disk) ChangeTime(path string) time.Time { return time.Unix(0, d.stamp(path).Changed) }
+
+// Digest returns the sum of a regular file.
+func (d *Disk) Digest(path string) Digest { return d.read(path).digest }
+
+type contents struct {
+	stamp  Stamp
+	digest Digest
+	facts
+}
+
+// A program or library above sampledSize is known by its size, its time and its
+// two ends, which hold its build id and section table. Hashing all of a compiler takes as long as a small compile.
+const (
+	sampledSize = 4 << 20
+	sampleSize  = 64 << 10
+)
+
+func (d *Disk) read(path string) contents {
+	return d.contents.get(path, func() contents {
+		stamp, isRegular := stampOf(path)
+		if !isRegular {
+			return contents{}
+		}
+		if stamp.Size > sampledSize {
+			if digest, ok := sample(path, stamp); ok {
+				return contents{stamp: stamp, digest: digest}
+			}
+		}
+		data, err := os.ReadFile(path)
+		if err != nil {
+			return contents{}
+		}
+		return contents{stamp, sha256.Sum256(data), scan(data)}
+	})
+}
+
+func sample(path string, stamp Stamp) (Digest, bool) {
+	file, err := os.Open(path)
+	if err != nil {
+		return Digest{}, false
+	}
+	defer file.Close()
+	ends, err := io.ReadAll(io.MultiReader(
+		io.NewSectionReader(file, 0, sampleSize), io.NewSectionReader(file, stamp.Size-sampleSize, sampleSize)))
+	seconds := stamp.Modified / int64(time.Second)
+	return sha256.Sum256(fmt.Append(ends, stamp.Size, seconds)), err == nil && bytes.HasPrefix(ends, []byte("\x7fELF"))
+}
+
+// listing is a folder's entries in order. Its stamp is zero if there is no such folder.
+type listing struct {
+	stamp   Stamp
+	entries []os.DirEntry
+}
+
+func (d *Disk) list(path string) listing {
+	return d.listings.get(path, func() listing {
+		stamp, _ := stampOf(path)
+		entries, err := os.ReadDir(path)
+		if err != nil {
+			return listing{}
+		}
+		return listing{stamp, entries}
+	})
+}
+
+func (l listing) digest(wanted func(name string) bool) Digest {
+	if l.stamp == (Stamp{}) {
+		return Digest{}
+	}
+	var names []byte
+	for _, entry := range l.entries {
+		if wanted(entry.Name()) {
+			names = fmt.Appendf(names, "%s/%t/", entry.Name(), entry.IsDir())
+		}
+	}
+	return sha256.Sum256(names)
+}
+
+// memo computes a value once for each path.
+type memo[T any] struct {
+	mutex sync.Mutex
+	slots map[string]*slot[T]
+}
+
+type slot[T any] struct {
+	once  sync.Once
+	value T
+}
+
+func (m *memo[T]) get(path string, compute func() T) T {
+	m.mutex.Lock()
+	if m.slots == nil {
+		m.slots = make(map[string]*slot[T], 1024)
+	}
+	s := m.slots[path]
+	if s == nil {
+		s = &slot[T]{}
+		m.slots[path] = s
+	}
+	m.mutex.Unlock()
+	s.once.Do(func() { s.value = compute() })
+	return s.value
+}

@@ -1,0 +1,189 @@
+package inputs
+
+import (
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// Compile is what is known of a front end's inputs once it has run.
+type Compile struct {
+	// Sources are the files that it read.
+	Sources []string
+	// Folders are its include path.
+	Folders []string
+	// Text is source that stands in no file, such as the values of -D flags.
+	Text string
+	// Names are headers that its flags ask for.
+	Names []string
+	// FixedClock is set if __DATE__ and __TIME__ do not tell the real time.
+	FixedClock bool
+	// Shared is set if the result will serve other main files.
+	Shared bool
+}
+
+// RecordCompile takes a snapshot of a compile's sources, and of the places where it may have looked for others.
+func (d *Disk) RecordCompile(c Compile) (*Snapshot, error) {
+	s, err := d.RecordFiles(c.Sources)
+	if err != nil {
+		return nil, err
+	}
+	if err := scan([]byte(c.Text)).check("a macro", c); err != nil {
+		return nil, err
+	}
+	names, roots := &nameTree{}, map[string]bool{}
+	add := func(name string) {
+		if filepath.IsAbs(name) {
+			roots[filepath.Dir(name)], name = true, filepath.Base(name)
+		}
+		names.add(name)
+	}
+	for _, name := range append(headerNames(c.Text), c.Names...) {
+		add(name)
+	}
+	var prefixes []string
+	for _, folder := range c.Folders {
+		roots[folder], prefixes = true, append(prefixes, strings.TrimPrefix(filepath.Clean(folder)+"/", "./"))
+	}
+	for _, path := range c.Sources {
+		file := d.read(path)
+		if err := file.check(path, c); err != nil {
+			return nil, err
+		}
+		for _, name := range file.headers {
+			add(name)
+		}
+		// The name may have come from a macro. It is then the path below one of the folders.
+		clean := filepath.Clean(path)
+		for _, prefix := range prefixes {
+			if name, ok := strings.CutPrefix(clean, prefix); ok && !filepath.IsAbs(name) {
+				add(name)
+			}
+		}
+		roots[folderOf(path)] = true
+	}
+	return s, d.recordFolders(s, roots, names)
+}
+
+func (f facts) check(path string, c Compile) error {
+	switch {
+	case f.volatile != "":
+		return fmt.Errorf("%w: in %s, %s", ErrUnstable, path, f.volatile)
+	case f.usesClock && !c.FixedClock:
+		return fmt.Errorf("%w: %s uses the date or time", ErrUnstable, path)
+	case f.knowsTheMain && c.Shared:
+		return fmt.Errorf("%w: %s uses __BASE_FILE__", ErrUnstable, path)
+	}
+	return nil
+}
+
+// folderOf does not clean the path, since ".." after a symbolic link is not the parent that it seems.
+func folderOf(path string) string {
+	folder, _ := filepath.Split(path)
+	if folder == "" {
+		return "."
+	}
+	return folder[:max(len(folder)-1, 1)]
+}
+
+// RecordFiles takes a snapshot of files that a program has read since the command began.
+func (d *Disk) RecordFiles(paths []string) (*Snapshot, error) {
+	s := &Snapshot{}
+	for _, path := range paths {
+		file := d.read(path)
+		if now, _ := stampOf(path); now != file.stamp || !d.isSettled(now) || file.digest == (Digest{}) {
+			return nil, fmt.Errorf("%w: %s changed during the compile", ErrUnstable, path)
+		}
+		s.Files = append(s.Files, File{path, file.digest, file.stamp, file.knowsItsPath})
+	}
+	return s, nil
+}
+
+// RecordStamps takes a snapshot in which any change to one of the paths counts, its coming or going too.
+func (d *Disk) RecordStamps(paths []string) (*Snapshot, error) {
+	s := &Snapshot{}
+	for _, path := range paths {
+		stamp, _ := stampOf(path)
+		if !d.isSettled(stamp) {
+			return nil, fmt.Errorf("%w: %s changed during the command", ErrUnstable, path)
+		}
+		s.Watched = append(s.Watched, File{Path: path, Digest: stamp.digest(), Stamp: stamp})
+	}
+	return s, nil
+}
+
+// nameTree holds header names by their components.
+type nameTree struct {
+	children map[string]*nameTree
+}
+
+func (t *nameTree) add(name string) {
+	for part := range strings.SplitSeq(name, "/") {
+		if part == "" || part == "." {
+			continue
+		}
+		if t.children == nil {
+			t.children = map[string]*nameTree{}
+		}
+		if t.children[part] == nil {
+			t.children[part] = &nameTree{}
+		}
+		t = t.children[part]
+	}
+}
+
+func (t *nameTree) collect(into map[string]bool) {
+	for name, child := range t.children {
+		into[name] = true
+		child.collect(into)
+	}
+}
+
+// recordFolders follows every name from every root, as far as folders exist.
+func (d *Disk) recordFolders(s *Snapshot, roots map[string]bool, names *nameTree) error {
+	wanted, reached := map[string]bool{}, map[string]bool{}
+	names.collect(wanted)
+	var follow func(folder string, t *nameTree)
+	follow = func(folder string, t *nameTree) {
+		reached[folder] = true
+		for _, entry := range d.list(folder).entries {
+			if child := t.children[entry.Name()]; child != nil && child.children != nil && !entry.Type().IsRegular() {
+				follow(folder+"/"+entry.Name(), child)
+			}
+		}
+		if up := t.children[".."]; up != nil && d.list(folder).stamp != (Stamp{}) {
+			follow(parentOf(folder), up)
+		}
+	}
+	for root := range roots {
+		follow(root, names)
+	}
+	s.Names = slices.Sorted(maps.Keys(wanted))
+	for _, folder := range slices.Sorted(maps.Keys(reached)) {
+		l := d.list(folder)
+		f := File{Path: folder, Digest: l.digest(func(name string) bool { return wanted[name] }), Stamp: l.stamp}
+		// A build writes to its folders all the time, which matters only if a header came.
+		if !d.isSettled(l.stamp) {
+			f.Stamp = Stamp{}
+			for _, entry := range l.entries {
+				if wanted[entry.Name()] && !entry.IsDir() && !d.isSettled(d.stamp(folder+"/"+entry.Name())) {
+					return fmt.Errorf("%w: %s/%s changed during the compile", ErrUnstable, folder, entry.Name())
+				}
+			}
+		}
+		s.Folders = append(s.Folders, f)
+	}
+	return nil
+}
+
+// parentOf shortens the path where that is sound, so that one folder is not listed under many names.
+func parentOf(folder string) string {
+	name := filepath.Base(folder)
+	if info, err := os.Lstat(folder); err != nil || !info.IsDir() || name == "." || name == ".." || strings.HasSuffix(folder, "/") {
+		return folder + "/.."
+	}
+	return folderOf(folder)
+}

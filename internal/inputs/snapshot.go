@@ -1,0 +1,109 @@
+// Package inputs records what a compile read, and what it looked for in vain,
+// and later tells whether a compile would find the same.
+package inputs
+
+import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// Digest is a SHA-256 sum. The zero value stands for something that is not there.
+type Digest [sha256.Size]byte
+
+// ErrUnstable is the error of inputs that cannot be recorded, since another compile might not find them the same.
+var ErrUnstable = errors.New("cannot be cached")
+
+// Snapshot is the state of some files and folders.
+type Snapshot struct {
+	Files []File
+	// Folders are where a new file could shadow a header or change the answer of a
+	// __has_include. A folder's digest covers those of its entries that are among Names.
+	Folders []File
+	Names   []string
+	// Watched are paths of any kind, even absent ones, whose digest is that of their stamp.
+	Watched []File
+}
+
+// File is the state of one path. While its stamp is the same, so is its digest.
+type File struct {
+	Path   string
+	Digest Digest
+	Stamp  Stamp
+	// KnowsItsPath is set on a source that can ask for its own name, as by __FILE__.
+	KnowsItsPath bool
+}
+
+// ID identifies a snapshot by all but the stamps.
+func (s *Snapshot) ID() Digest {
+	hash := sha256.New()
+	for _, list := range [][]File{s.Files, s.Folders, s.Watched} {
+		for _, f := range list {
+			hash.Write(append(append([]byte(f.Path), 0), f.Digest[:]...))
+		}
+		hash.Write([]byte{0})
+	}
+	hash.Write([]byte(strings.Join(s.Names, "\x00")))
+	return Digest(hash.Sum(nil))
+}
+
+// Move takes the paths of one checkout to another. The zero value changes nothing.
+type Move struct {
+	From, To string
+}
+
+// Path moves a path that is From or lies under it.
+func (m Move) Path(path string) string {
+	if rest, ok := strings.CutPrefix(path, m.From); ok && m.From != m.To && (rest == "" || rest[0] == '/') {
+		return m.To + rest
+	}
+	return path
+}
+
+// Text moves the paths in a message.
+func (m Move) Text(text string) string {
+	if m.From == m.To {
+		return text
+	}
+	return strings.ReplaceAll(text, m.From+"/", m.To+"/")
+}
+
+// Change is one way in which the disk differs from a snapshot.
+type Change struct {
+	Path     string
+	IsFolder bool
+}
+
+func (c Change) String() string {
+	if c.IsFolder {
+		return fmt.Sprintf("a header appeared in %s or left it", c.Path)
+	}
+	return c.Path + " changed"
+}
+
+// Changes lists up to limit differences between a snapshot and the disk.
+func (d *Disk) Changes(s *Snapshot, move Move, limit int) []Change {
+	var changes []Change
+	compare := func(list []File, isFolder bool, digest func(path string) Digest) {
+		for _, f := range list {
+			if len(changes) == limit {
+				return
+			}
+			path := move.Path(f.Path)
+			if (f.Stamp == Stamp{} || d.stamp(path) != f.Stamp) && digest(path) != f.Digest {
+				changes = append(changes, Change{path, isFolder})
+			}
+		}
+	}
+	compare(s.Files, false, d.Digest)
+	compare(s.Folders, true, func(path string) Digest {
+		return d.list(path).digest(func(name string) bool {
+			_, found := slices.BinarySearch(s.Names, name)
+			return found
+		})
+	})
+	compare(s.Watched, false, func(path string) Digest { return d.stamp(path).digest() })
+	return changes
+}

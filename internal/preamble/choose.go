@@ -1,0 +1,114 @@
+package preamble
+
+import (
+	"slices"
+	"strings"
+	"time"
+)
+
+// Making a preamble costs more than a compile, so one is made only on evidence
+// that it will be used: other files begin the same way, or this one is being edited.
+
+// Sighting is one source's visit to a level.
+type Sighting struct {
+	Source uint64
+	At     time.Time
+}
+
+// Sightings holds the latest visits to each level, by the level's hash.
+type Sightings map[uint64][]Sighting
+
+const (
+	maxSightings = 3
+	maxLevels    = 4000
+)
+
+// Note records that a source has these levels.
+func (s Sightings) Note(levels []uint64, visit Sighting) {
+	if len(s) > maxLevels {
+		clear(s)
+	}
+	for _, level := range levels {
+		others := slices.DeleteFunc(s[level], func(old Sighting) bool { return old.Source == visit.Source })
+		s[level] = append([]Sighting{visit}, others[:min(len(others), maxSightings-1)]...)
+	}
+}
+
+// Evidence is what is known of a source when its front end is about to run.
+type Evidence struct {
+	Levels []Level
+	// Hashes identify the levels, as Source does the source, in Sightings.
+	Hashes    []uint64
+	Source    uint64
+	Sightings Sightings
+	// Built is the longest level that has a preamble, or -1. No level from Rejected on can have one.
+	Built, Rejected int
+	// Rebuilding is set if this command has run before. ChangedHeaders have changed since, the last at ChangedAt.
+	Rebuilding     bool
+	ChangedHeaders []string
+	ChangedAt      time.Time
+}
+
+// Choose returns the level that should have a preamble, which may be Built, or -1.
+func Choose(e Evidence) int {
+	own := -1
+	if e.Rebuilding {
+		own = e.stableLevel()
+	}
+	// With a preamble at hand, a longer one saves less, so it takes more files to be worth making.
+	needed := 1
+	if e.Built >= 0 {
+		needed = 2
+	}
+	chosen := own
+	for level := len(e.Levels) - 1; level > own; level-- {
+		if e.others(level) >= needed {
+			chosen = level
+			break
+		}
+	}
+	// Whatever spoils a preamble is most likely in the project's own headers.
+	if chosen >= e.Rejected {
+		if chosen = e.levelBefore(func(d Directive) bool { return d.Quoted }); chosen >= e.Rejected {
+			chosen = min(e.Rejected-1, 0)
+		}
+	}
+	return max(chosen, e.Built)
+}
+
+// others counts the other sources at a level. A header that is being edited would
+// spoil the preamble each time, so only those compiled since its last change count.
+func (e Evidence) others(level int) int {
+	count := 0
+	for _, s := range e.Sightings[e.Hashes[level]] {
+		if s.Source != e.Source && s.At.After(e.ChangedAt) {
+			count++
+		}
+	}
+	return count
+}
+
+// stableLevel is the longest level that leaves out the headers which are being edited.
+func (e Evidence) stableLevel() int {
+	level := len(e.Levels) - 1
+	for _, changed := range e.ChangedHeaders {
+		names := func(d Directive) bool { return d.Header != "" && strings.HasSuffix("/"+changed, "/"+d.Header) }
+		if !slices.ContainsFunc(e.Levels[len(e.Levels)-1].Directives, names) {
+			// Some header includes it. Those in quotes, or from the same library, are the suspects.
+			names = func(d Directive) bool {
+				library, _, nested := strings.Cut(d.Header, "/")
+				return d.Quoted || nested && strings.Contains("/"+changed, "/"+library+"/")
+			}
+		}
+		level = min(level, e.levelBefore(names))
+	}
+	return level
+}
+
+func (e Evidence) levelBefore(suspect func(Directive) bool) int {
+	level := len(e.Levels) - 1
+	for slices.ContainsFunc(e.Levels[level].Directives, suspect) {
+		level--
+	}
+	return level
+}
