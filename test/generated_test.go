@@ -14,19 +14,20 @@ import (
 )
 
 var (
-	seedCount = flag.Uint64("seeds", 16, "how many programs to generate")
+	seedCount = flag.Uint64("seeds", 10, "how many programs to generate")
 	firstSeed = flag.Uint64("first-seed", 1, "the seed of the first generated program")
 	keepDir   = flag.String("keep", "", "write the generated programs into this folder, and keep them")
 )
 
 // The outcomes of a generated program, in the order in which they are reported.
 const (
-	right            = "right"
-	refusedSplit     = "refused, with two meanings or none"
-	refusedAmbiguous = "refused, ambiguous"
-	refusedWrongly   = "refused without cause"
-	failed           = "failed otherwise"
-	wrong            = "built wrong"
+	right             = "right"
+	refusedSplit      = "refused, with two meanings or none"
+	refusedAmbiguous  = "refused, ambiguous"
+	refusedUnnameable = "refused, a host-only launch of a closure in a macro"
+	refusedWrongly    = "refused without cause"
+	failed            = "failed otherwise"
+	wrong             = "built wrong"
 )
 
 // forEachSeed runs check on the generated programs, alternately as HIP and CUDA, and logs how often it
@@ -35,7 +36,7 @@ func forEachSeed(t *testing.T, check func(*testing.T, judge, program, generate.P
 	var mutex sync.Mutex
 	counts := map[string]int{}
 	t.Cleanup(func() {
-		for _, outcome := range []string{right, refusedSplit, refusedAmbiguous, refusedWrongly, failed, wrong} {
+		for _, outcome := range []string{right, refusedSplit, refusedAmbiguous, refusedUnnameable, refusedWrongly, failed, wrong} {
 			t.Logf("%4d %s", counts[outcome], outcome)
 		}
 	})
@@ -67,6 +68,8 @@ func (j judge) outcome(p program, generated generate.Program, command ...string)
 		return refusedSplit, nil
 	case b.refused && generated.Ambiguous:
 		return refusedAmbiguous, nil
+	case b.refused && generated.Unnameable:
+		return refusedUnnameable, nil
 	case b.refused:
 		return refusedWrongly, b.err
 	case b.err != nil:

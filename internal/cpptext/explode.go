@@ -13,8 +13,8 @@ import (
 // siteFile is the file name under which Explode puts the sites.
 const siteFile = "<twincc-site>"
 
-// A marked site shows in names. A class gets an ABI tag that ends in the site's index.
-// A closure can have no tag, so it instantiates a kernel: SiteKernel<index, closure>.
+// A marked site shows in names. A named class gets an ABI tag that ends in the site's index. A closure or
+// an unnamed class would show no tag, so it instantiates a kernel: SiteKernel<index, type>.
 const (
 	SiteTag    = "twincc_site_"
 	SiteKernel = "__twincc_site"
@@ -25,6 +25,7 @@ template <void (*)()> struct __twincc_kernel {};
 template <int Index, class T> struct __twincc_seen : __twincc_kernel<&__twincc_site<Index, T>> {};
 template <int Index, class T, int = sizeof(__twincc_seen<Index, T>)>
 __attribute__((host, device)) constexpr T __twincc_mark(T closure) { return static_cast<T &&>(closure); }
+template <int Index, class T, int = sizeof(__twincc_seen<Index, T>)> void __twincc_mark_class(T *);
 `
 )
 
@@ -71,6 +72,8 @@ func (p *Preprocessed) marks(site Site, index int) []insertion {
 	switch keyword := p.text[site.offset:tokenEnd(p.text, site.offset)]; {
 	case defines && keyword == "[":
 		return []insertion{{site.offset, fmt.Sprintf("::__twincc_mark<%d>(", index)}, {closingOf(p.text, body), ")"}}
+	case defines && keyword != "enum" && skipSpace(p.text, site.offset+len(keyword)) == body:
+		return []insertion{{body + 1, fmt.Sprintf("auto __twincc_mark() -> decltype(::__twincc_mark_class<%d>(this));", index)}}
 	case defines && (keyword == "struct" || keyword == "class"):
 		return []insertion{{site.offset + len(keyword), fmt.Sprintf(` __attribute__((abi_tag("%s%d")))`, SiteTag, index)}}
 	}

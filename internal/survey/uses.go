@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/twincc/twincc/internal/entity"
+	"github.com/twincc/twincc/internal/footer"
 	"github.com/twincc/twincc/internal/llvmir"
 	"github.com/twincc/twincc/internal/mangle"
 )
@@ -112,7 +113,7 @@ func (p *Pass) Others(kind entity.Kind) []*entity.Entity {
 	var others []*entity.Entity
 	for _, g := range p.Module.Globals {
 		e := known[g]
-		if g.IsFunction() != (kind == entity.Function) || e != nil && e.Kind != entity.Function || !g.IsDefined() || p.isManagedData(g) {
+		if g.IsFunction() != (kind == entity.Function) || e != nil && e.Kind != entity.Function || !g.IsDefined() || p.isManagedData(g) || strings.Contains(g.Name, footer.Keeper) {
 			continue
 		}
 		node := g.Debug()

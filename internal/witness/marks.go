@@ -51,8 +51,8 @@ func (m marks) sitesIn(name string) []int {
 	}
 	for closure, site := range m.closures {
 		for end := 0; strings.Contains(text[end:], closure); {
-			// "$_1" is not mentioned by "$_12".
-			if end += strings.Index(text[end:], closure) + len(closure); end == len(text) || text[end] < '0' || text[end] > '9' {
+			start := end + strings.Index(text[end:], closure)
+			if end = start + len(closure); isWhole(text, start, end) {
 				mentions = append(mentions, mention{end, site})
 			}
 		}
@@ -63,6 +63,11 @@ func (m marks) sitesIn(name string) []int {
 		sites[i] = each.site
 	}
 	return sites
+}
+
+// isWhole reports whether a part of a demangled name is neither the tail of a longer name, nor the "$_1" of "$_12".
+func isWhole(text string, start, end int) bool {
+	return (start == 0 || strings.ContainsAny(text[start-1:start], "<(, ")) && (end == len(text) || text[end] < '0' || text[end] > '9')
 }
 
 // counterparts finds each entity of a side in the marked compile. Marks change names, and may change

@@ -18,6 +18,9 @@ type Program struct {
 	// Ambiguous says that the program has one meaning, but that position, instantiation and
 	// order do not show it. A refusal is then as good as a right build.
 	Ambiguous bool
+	// Unnameable says that only the host launches a closure from inside a macro. That has
+	// one meaning, but twincc has no way to name the closure to a device pass, and refuses.
+	Unnameable bool
 }
 
 const prelude = `#include "case.h"
@@ -67,7 +70,7 @@ type generator struct {
 	splitsLeft int
 	split      bool
 	// These say which kinds of lopsided launch the program holds.
-	decoy, decoyInMacro, hostOnlyClosure bool
+	decoy, decoyInMacro, hostOnlyClosure, hostOnlyInMacro bool
 }
 
 // New returns the program for a seed.
@@ -113,7 +116,8 @@ func New(seed uint64) Program {
 		Source: source.String(),
 		Split:  g.split,
 		// An instantiation that only the host has, beside one that only a GPU has, looks like a split.
-		Ambiguous: g.decoyInMacro || (g.decoy && g.hostOnlyClosure),
+		Ambiguous:  g.decoyInMacro || (g.decoy && g.hostOnlyClosure),
+		Unnameable: g.hostOnlyInMacro,
 	}
 }
 

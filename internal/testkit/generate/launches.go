@@ -75,6 +75,7 @@ func (g *generator) lopsided(s scope) code {
 	case roll < 55:
 		// Every pass sees the closure, but only the host launches it.
 		g.hostOnlyClosure = true
+		g.hostOnlyInMacro = g.hostOnlyInMacro || s.inMacro
 		name := g.name("f")
 		call := s.guarded(onHost, pick(g, "apply<<<1, 1>>>", "for_all", "by_type")+"("+name+", out);")
 		return code{append([]string{"auto " + name + " = " + closure + ";"}, call...), launches}
