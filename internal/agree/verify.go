@@ -212,7 +212,7 @@ func (v *verifier) checkSize(e *entity.Entity) []finding.Finding {
 	}
 	f := v.report(finding.SizeMismatch, e, verb+strings.Join(parts, " but "))
 	f.Targets = targets
-	f.Notes = append(notes, finding.Note{Message: "check for a type or bound that depends on the pass or on the GPU"})
+	f.Notes = slices.Concat(notes, []finding.Note{{Message: "check for a type or bound that depends on the pass or on the GPU"}})
 	return []finding.Finding{f}
 }
 

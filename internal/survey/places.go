@@ -37,7 +37,6 @@ func (p *Pass) locateTypes(id *entity.Identity, node *llvmir.Node) {
 	}
 	visible := len(w.local)
 	if p.Side.Target == "" {
-		// The list grows while it is read.
 		for i := 0; i < len(w.local); i++ {
 			for _, function := range enclosingFunctions(w.local[i]) {
 				w.arguments(function)
