@@ -299,6 +299,15 @@ func (y *syclUnit) agree(ctx context.Context, layouts string) (map[string]string
 	if err != nil {
 		return nil, err
 	}
+	for _, e := range y.sides[y.host].Entities {
+		if e.Kind == entity.Kernel && e.Source.Position.Line == 0 && pairings[len(pairings)-1].Twin(e) == nil {
+			text, err := ask(y.host).Preprocess()
+			if err != nil {
+				return nil, err
+			}
+			sycl.LocateObject(e, text)
+		}
+	}
 	findings, keys := y.reader.Resolve(y.model(), pairings, y.devices[0].headers)
 	y.findings = y.weigh(findings)
 	return keys, nil

@@ -41,7 +41,8 @@ type HeaderKernel struct {
 
 // ParseHeader reads an integration header.
 func ParseHeader(text string) (*Header, error) {
-	if !strings.Contains(text, "kernel_names[]") {
+	// The header of a source with no kernel is empty.
+	if text != "" && !strings.Contains(text, "kernel_names[]") {
 		return nil, errors.New("its integration header has an unknown form")
 	}
 	h := &Header{lines: strings.SplitAfter(text, "\n"), byName: map[string]int{}}

@@ -218,6 +218,16 @@ func LocateGlobals(side *entity.Side, host, device *cpptext.Preprocessed) {
 	}
 }
 
+// LocateObject finds the class of a kernel's function object in a side's text, for a kernel that no header locates.
+func LocateObject(e *entity.Entity, text *cpptext.Preprocessed) {
+	name := e.Source.Identifier[strings.LastIndexByte(e.Source.Identifier, ':')+1:]
+	for at, tokens := range text.UserLines(name) {
+		if i := slices.Index(tokens, name); i > 0 && (tokens[i-1] == "struct" || tokens[i-1] == "class") {
+			e.Source.Position = entity.Position{File: filepath.Clean(at.File), Line: at.Line}
+		}
+	}
+}
+
 // definedGlobal returns the name in "device_global<T> name;", or "" if the tokens define no such variable.
 func definedGlobal(tokens []string) string {
 	start := slices.Index(tokens, globalTemplate)

@@ -1,7 +1,7 @@
 // The host's first launch would run the second kernel.
 // prints: 1 0
 // plain: wrong
-// refuses: host-only-lambda missing-kernel Clear
+// refuses: host-only-lambda missing-kernel Clear kernel.cpp:8:
 #include <cstdio>
 #include <sycl/sycl.hpp>
 

@@ -19,7 +19,7 @@ int main() {
   int *p = sycl::malloc_shared<int>(6, q);
 #ifndef __SYCL_DEVICE_ONLY__
   [[maybe_unused]] auto log = [] {};
-  q.submit([&](sycl::handler &h) { h.fill(p, 0, 6); }).wait();
+  q.submit([&](sycl::handler &h) { h.memset(p, 0, 4); }).wait();
 #endif
   launch(q, [=] { p[0] = 1; });
   launch(q, [=] { p[1] = 2; });
