@@ -136,8 +136,10 @@ func (p *pass) embed(object []byte, holders []*llvmir.Global, awaitInputs func()
 func (p *pass) irEdits() llvmir.Edits {
 	edits := p.survey.Edits(p.product)
 	edits.Contract = fusesEverywhere(p.jobs[p.index])
-	if edits.StripDebug = debugNeedOf(p.job) == noDebug; edits.StripDebug {
-		maps.Copy(edits.Remove, p.product.OnlyForDebug())
+	if debugNeedOf(p.job) == noDebug {
+		stripping := p.product.Stripping(p.namedByDebug)
+		edits.StripDebug, edits.Postpone = true, stripping.Postpone
+		maps.Copy(edits.Remove, stripping.Remove)
 	}
 	for _, g := range p.product.Globals {
 		if strings.Contains(g.Name, footer.Keeper) {

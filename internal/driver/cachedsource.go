@@ -20,6 +20,7 @@ type emitted struct {
 	Headers []string
 	// FromPreamble is set if a preamble stood in for some of the headers.
 	FromPreamble bool
+	NamedByDebug []string
 }
 
 // emitIR runs a front end, unless the cache has its result.

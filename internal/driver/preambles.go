@@ -1,6 +1,7 @@
 package driver
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"crypto/sha256"
@@ -15,6 +16,7 @@ import (
 
 	"github.com/twincc/twincc/internal/cache"
 	"github.com/twincc/twincc/internal/inputs"
+	"github.com/twincc/twincc/internal/llvmir"
 	"github.com/twincc/twincc/internal/plan"
 	"github.com/twincc/twincc/internal/preamble"
 )
@@ -42,6 +44,9 @@ type precompiled struct {
 	Rejected string
 	File     cache.File
 	Headers  preamble.Headers
+	// A survey of the headers themselves would name these globals, and emit the Early
+	// ones ahead of their first use. One after a precompiled header does neither.
+	NamedByDebug, Early []string
 
 	path      string
 	snapshots []*inputs.Snapshot
@@ -212,7 +217,9 @@ func (p *pass) runAfter(ctx context.Context, job plan.Job, c cut, pch *precompil
 	}
 	var same bool
 	out.Stderr, same = pch.Headers.Messages(out.Stderr, p.source, c.Level)
-	return out, same && !pch.Headers.ShowsIn(out.IR), nil
+	out.NamedByDebug = pch.NamedByDebug
+	usesEarly := slices.ContainsFunc(pch.Early, func(name string) bool { return bytes.Contains(out.IR, []byte(llvmir.Escape(name))) })
+	return out, same && !usesEarly && !pch.Headers.ShowsIn(out.IR), nil
 }
 
 func (p *pass) showHeader(c cut) (overlay string, err error) {

@@ -3,8 +3,10 @@ package driver
 import (
 	"bytes"
 	"context"
+	"maps"
 	"os"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/twincc/twincc/internal/cache"
@@ -89,24 +91,42 @@ func (p *pass) compareWith(ctx context.Context, job plan.Job, c cut, pch *precom
 	if err != nil || !same || !bytes.Equal(after.Stderr, direct.Stderr) {
 		return "clang says other things after it", err
 	}
-	var texts [2]bytes.Buffer
+	before, err := parseIR(direct.IR)
+	if err != nil {
+		return "", err
+	}
+	if !keepsDebug {
+		pch.NamedByDebug = slices.Sorted(maps.Keys(before.NamedByDebug()))
+		pch.Early = slices.DeleteFunc(slices.Sorted(maps.Keys(before.OnlyForDebug())), func(name string) bool {
+			return !before.Global(name).IsDefined()
+		})
+	}
+	var codes [2]string
 	for i, ir := range [][]byte{direct.IR, after.IR} {
-		module, err := parseIR(ir)
-		if err != nil {
-			return "", err
-		}
-		edits := llvmir.Edits{StripDebug: !keepsDebug}
-		if edits.StripDebug {
-			edits.Remove = module.OnlyForDebug()
-		}
-		if err := module.Write(&texts[i], edits); err != nil {
+		if codes[i], err = codeOf(ir, keepsDebug, pch.NamedByDebug); err != nil {
 			return "", err
 		}
 	}
-	if !bytes.Equal(texts[0].Bytes(), texts[1].Bytes()) {
+	if codes[0] != codes[1] {
 		return "clang generates other code after it", nil
 	}
 	return "", nil
+}
+
+// codeOf returns IR as a back end would get it, but for the types, of which some may be unused.
+func codeOf(ir []byte, keepsDebug bool, namedByDebug []string) (string, error) {
+	module, err := parseIR(ir)
+	if err != nil {
+		return "", err
+	}
+	var edits llvmir.Edits
+	if !keepsDebug {
+		edits = module.Stripping(namedByDebug)
+	}
+	var text strings.Builder
+	err = module.Write(&text, edits)
+	lines := slices.DeleteFunc(strings.Split(text.String(), "\n"), func(line string) bool { return strings.HasPrefix(line, "%") })
+	return strings.Join(lines, "\n"), err
 }
 
 // keepPreamble stores the verdict, and the file if it passed, for as long as the headers stay as they are.

@@ -56,16 +56,16 @@ func (m *Module) stripNamedMetadata(line string) string {
 	return line
 }
 
-// OnlyForDebug returns the globals that clang emitted only because debug
-// information names them, as it does a function that is a template argument.
-func (m *Module) OnlyForDebug() map[string]bool {
-	unused := map[string]bool{}
+// NamedByDebug returns the globals that clang may have made, or made early, because
+// debug information names them, as it does a function that is a template argument.
+func (m *Module) NamedByDebug() map[string]bool {
+	named := map[string]bool{}
 	var suspect func(g *Global)
 	suspect = func(g *Global) {
-		if g == nil || unused[g.Name] || g.IsDefined() && !g.IsDiscardable() {
+		if g == nil || named[g.Name] || g.IsDefined() && !g.IsDiscardable() {
 			return
 		}
-		unused[g.Name] = true
+		named[g.Name] = true
 		for name := range g.References() {
 			suspect(m.byName[name])
 		}
@@ -75,6 +75,12 @@ func (m *Module) OnlyForDebug() map[string]bool {
 			suspect(Operand{m, text}.Global())
 		}
 	}
+	return named
+}
+
+// OnlyForDebug returns those of NamedByDebug that nothing else uses.
+func (m *Module) OnlyForDebug() map[string]bool {
+	unused := m.NamedByDebug()
 	if len(unused) == 0 {
 		return unused
 	}
@@ -94,4 +100,18 @@ func (m *Module) OnlyForDebug() map[string]bool {
 		}
 	}
 	return unused
+}
+
+// Stripping returns the edits that make a module as it would be without debug information.
+// The names are more of NamedByDebug's, for a module whose headers were compiled apart.
+func (m *Module) Stripping(names []string) Edits {
+	edits := Edits{StripDebug: true, Remove: m.OnlyForDebug()}
+	for _, name := range slices.AppendSeq(slices.Clone(names), maps.Keys(m.NamedByDebug())) {
+		if g := m.byName[name]; g != nil && g.IsFunction() && g.body == "" {
+			edits.Postpone = append(edits.Postpone, name)
+		}
+	}
+	slices.Sort(edits.Postpone)
+	edits.Postpone = slices.Compact(edits.Postpone)
+	return edits
 }

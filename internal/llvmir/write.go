@@ -17,6 +17,8 @@ type Edits struct {
 	Rename map[string]string
 	// Remove lists globals to leave out. One that is still used must be renamed to another.
 	Remove map[string]bool
+	// Postpone lists, in order, declarations to write last, whose place would otherwise show what was stripped.
+	Postpone []string
 	// Bytes gives string constants new contents.
 	Bytes map[string]string
 	// Copies gives one function its own versions of string constants, which other code may share.
@@ -47,6 +49,10 @@ type writer struct {
 	pending []string
 	numbers []int
 	cookies map[int]int
+	// groups holds the attribute groups by old number, and groupOrder the old numbers in order of use.
+	groups       map[string]string
+	groupOrder   []string
+	groupNumbers map[string]string
 }
 
 // Write prints the module with the edits applied.
@@ -54,10 +60,19 @@ func (m *Module) Write(out io.Writer, edits Edits) error {
 	w := &writer{
 		Module: m, Edits: edits, out: bufio.NewWriterSize(out, 1<<16),
 		recounted: map[string]bool{}, numbers: make([]int, len(m.nodeText)), cookies: map[int]int{},
+		groups: map[string]string{}, groupNumbers: map[string]string{},
 	}
 	w.findRecounted()
 	for _, it := range m.items {
-		w.writeItem(it)
+		if it.global == nil || !slices.Contains(edits.Postpone, it.global.Name) {
+			w.writeItem(it)
+		}
+	}
+	for _, name := range edits.Postpone {
+		w.writeGlobal(m.byName[name])
+	}
+	for n, old := range w.groupOrder {
+		w.put("attributes #", strconv.Itoa(n), " = ", w.groups[old])
 	}
 	if m.byName[compilerUsed] == nil {
 		w.writeKeepList()
@@ -83,7 +98,7 @@ func (w *writer) findRecounted() {
 			w.recounted[used] = true
 		}
 	}
-	for _, name := range w.Export {
+	for _, name := range slices.Concat(w.Export, w.Postpone) {
 		w.recounted[name] = true
 	}
 	for name := range w.Copies.Bytes {
@@ -95,6 +110,10 @@ func (w *writer) writeItem(it item) {
 	switch {
 	case it.global != nil:
 		w.writeGlobal(it.global)
+	case strings.HasPrefix(it.text, "attributes #"):
+		number, group, _ := strings.Cut(it.text[len("attributes #"):], " = ")
+		w.groups[number] = group
+	case it.text[0] == tokenComdat && w.Remove[token{tokenComdat, it.text[:nameEnd(it.text, 1)], 0}.value()]:
 	case w.SourceName != "" && strings.HasPrefix(it.text, "source_filename "):
 		w.put("source_filename = ", quote(w.SourceName), "\n")
 	case w.StripDebug && it.text[0] == '!':
@@ -222,7 +241,7 @@ func (w *writer) writeLine(line string) {
 		return
 	case strings.HasPrefix(code, "uselistorder") && w.isStaleOrder(code):
 		return
-	case !strings.Contains(line, "!") && (len(w.Rename) == 0 || !strings.ContainsAny(line, "@$")):
+	case !strings.ContainsAny(line, "!#") && (len(w.Rename) == 0 || !strings.ContainsAny(line, "@$")):
 		w.put(line)
 		return
 	}
@@ -237,6 +256,10 @@ func (w *writer) writeLine(line string) {
 		case tokenGlobal, tokenComdat:
 			if name, ok := w.Rename[t.value()]; ok {
 				replace(t.start, t.end(), t.text[:1]+quote(name))
+			}
+		case tokenWord:
+			if last.kind == '#' && isDigit(t.text[0]) {
+				replace(t.start, t.end(), w.group(t.text))
 			}
 		case tokenString:
 			if name, ok := w.Rename[t.value()]; ok && second.text == "linkageName" {
@@ -276,6 +299,14 @@ func (w *writer) isStaleOrder(directive string) bool {
 	// Before LLVM 21, plain constants have use lists too.
 	_, isLocal := first(directive, tokenLocal)
 	return !isLocal
+}
+
+// group returns the number that an attribute group has in the output, which is also by order of use.
+func (w *writer) group(old string) string {
+	if w.groupNumbers[old] == "" {
+		w.groupNumbers[old], w.groupOrder = strconv.Itoa(len(w.groupOrder)), append(w.groupOrder, old)
+	}
+	return w.groupNumbers[old]
 }
 
 // reach returns the reference that a node has in the output. Nodes are numbered in
