@@ -3,12 +3,15 @@ package ptx
 import (
 	"bytes"
 	"errors"
+	"slices"
 )
 
 // scanner splits PTX into words, strings and single punctuation marks.
 type scanner struct {
 	data []byte
 	at   int
+	// ahead holds where each of blockStops comes next, unless that is before at.
+	ahead [len(blockStops)]int
 }
 
 var errUnclosed = errors.New("a block is not closed; the text may be truncated")
@@ -62,21 +65,32 @@ func (s *scanner) skipPast(end string) {
 	}
 }
 
-var stopsBlock = [256]bool{'{': true, '}': true, '/': true, '"': true}
+const blockStops = `{}/"`
+
+// nextStop searches for each byte apart, which the processor does many bytes at a time.
+func (s *scanner) nextStop() int {
+	for i := range s.ahead {
+		if s.ahead[i] >= s.at {
+			continue
+		}
+		s.ahead[i] = len(s.data)
+		if skip := bytes.IndexByte(s.data[s.at:], blockStops[i]); skip >= 0 {
+			s.ahead[i] = s.at + skip
+		}
+	}
+	return slices.Min(s.ahead[:])
+}
 
 // block is called after an opening brace, and returns the text up to its match. Nearly all PTX passes through this loop.
 func (s *scanner) block() ([]byte, error) {
 	start := s.at
 	for depth := 1; depth > 0; {
-		data, at := s.data, s.at
-		for at < len(data) && !stopsBlock[data[at]] {
-			at++
-		}
-		if at == len(data) {
+		at := s.nextStop()
+		if at == len(s.data) {
 			return nil, errUnclosed
 		}
 		s.at = at + 1
-		switch data[at] {
+		switch s.data[at] {
 		case '{':
 			depth++
 		case '}':
