@@ -24,6 +24,7 @@ const (
 	gpuKindManaged = 1
 	gpuExtern      = 0x8
 	ompRequires    = 0x10
+	ompVTable      = 0x20
 )
 
 // Tables reads the tables that LLVM and Intel's compiler leave in host data.
@@ -84,6 +85,10 @@ func (t *Tables) entries(begin, end uint64, implied format.Language, into map[fo
 		}
 		if r.Size > 0 {
 			r.Kind = entity.Variable
+		}
+		if language == format.OpenMP && flags&ompVTable != 0 {
+			// The entry has the size of the table, and the device's symbol is a pointer to it.
+			r.Size = 8
 		}
 		if language == format.CUDA || language == format.HIP {
 			r.Managed, r.Extern = flags&gpuKindMask == gpuKindManaged, flags&gpuExtern != 0

@@ -15,18 +15,22 @@ import (
 	"github.com/twincc/twincc/internal/unitid"
 )
 
-// linkSuffix ends the name of the pointer through which a device reaches a variable of a link clause.
-const linkSuffix = "_decl_tgt_ref_ptr"
+const (
+	// linkSuffix ends the name of the pointer through which a device reaches a variable of a link clause.
+	linkSuffix = "_decl_tgt_ref_ptr"
+	// tableSuffix ends the name of the pointer to a table of virtual functions.
+	tableSuffix = "addr"
+)
 
 var (
 	indirectName = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^` + namePrefix + `([0-9a-f]{1,8})_([0-9a-f]{1,8})_(.+)_l(\d+)$`)
+		return regexp.MustCompile(`^` + namePrefix + `([0-9a-f]{1,8})_([0-9a-f]{1,8})_(.+)_l(\d+)(` + tableSuffix + `)?$`)
 	})
 	// An internal symbol is mangled, and in C only the inode shows that it is one.
 	staticLinkName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(.+)_([0-9a-f]{1,8})` + linkSuffix + `$`) })
 )
 
-// parseIndirect reads the name of the variable that holds the address of an indirect function.
+// parseIndirect reads the name of the variable that holds the address of an indirect function, or of a table of virtual ones.
 func parseIndirect(name string) (Region, bool) {
 	found := indirectName().FindStringSubmatch(name)
 	if found == nil {
@@ -70,7 +74,7 @@ func (n *Namer) Rename(side *entity.Side, t *Table) {
 			r, ok = parseIndirect(e.Name)
 		}
 		if ok {
-			e.Name = n.name(r)
+			e.Name = n.name(r) + strings.TrimPrefix(e.Name, r.Name())
 		} else if plain, _, ok := cutStaticLink(e.Name); ok && n.Host.Global(plain) != nil && n.Host.Global(plain).IsLocal() {
 			e.Name = plain + "_" + n.Unit + linkSuffix
 		}

@@ -93,7 +93,8 @@ func Declaration(name string) string {
 func variable(name string, size uint64, files Files) *entity.Entity {
 	var at entity.Position
 	if function, ok := parseIndirect(name); ok {
-		at = entity.Position{File: files[function.File], Line: function.Line}
+		// The device has a pointer, and the host's entry may give the size of a whole table.
+		at, size = entity.Position{File: files[function.File], Line: function.Line}, 0
 	}
 	return &entity.Entity{Kind: entity.Variable, Name: name, Class: entity.DeviceOnly, Size: size, Source: &entity.Source{
 		Position: at, Emitted: name, Declared: mangle.Demangle(Declaration(name)), Exposed: true, Identity: entity.Identity{Shape: name},
