@@ -136,7 +136,7 @@ func (p *pass) embed(object []byte, holders []*llvmir.Global, awaitInputs func()
 func (p *pass) irEdits() llvmir.Edits {
 	edits := p.survey.Edits(p.product)
 	edits.Contract = fusesEverywhere(p.jobs[p.index])
-	if debugNeedOf(p.job) == noDebug {
+	if p.debugNeed() == noDebug {
 		stripping := p.product.Stripping(p.namedByDebug)
 		edits.StripDebug, edits.Postpone = true, stripping.Postpone
 		maps.Copy(edits.Remove, stripping.Remove)

@@ -56,8 +56,6 @@ const (
 func debugNeedOf(job plan.Job) debugNeed {
 	kind := job.Value("-debug-info-kind=*")
 	switch {
-	case isHIPHost(job):
-		return otherDebug
 	case kind == "" && !job.Has(locationFlags...):
 		return noDebug
 	case kind == "" || strings.HasPrefix(kind, "line-") || job.Has("-gsimple-template-names*", "-dwarf-ext-refs", "-gtemplate-alias"):

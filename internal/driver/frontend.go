@@ -107,7 +107,7 @@ func (p *pass) runFrontEnd(ctx context.Context) error {
 // translate runs the front end, or two if the user's debug information does not serve a survey.
 // It returns the result of the first. If that failed, there is no translation.
 func (p *pass) translate(ctx context.Context, job plan.Job, edits sourceEdits) (translation, jobs.Result, error) {
-	need := debugNeedOf(job)
+	need := p.debugNeed()
 	forProduct := frontEndOf(job)
 	if need == noDebug {
 		forProduct = surveying(forProduct)
@@ -138,7 +138,7 @@ func (p *pass) translate(ctx context.Context, job plan.Job, edits sourceEdits) (
 			err = surveyApart(ctx)
 		}
 	}
-	if err = cmp.Or(err, surveyErr); err == nil && isHIPHost(job) {
+	if err = cmp.Or(err, surveyErr); err == nil && isHIPHost(job) && t.survey.Module != t.product {
 		t.survey.Adopt(t.product)
 	}
 	return t, product.Result, err

@@ -7,12 +7,15 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/twincc/twincc/internal/cpptext"
 	"github.com/twincc/twincc/internal/plan"
+	"github.com/twincc/twincc/internal/survey"
 )
 
 // Clang gives the stub of a HIP kernel no debug information, so a HIP host pass
 // does not describe its kernels. The same source read as CUDA has the same
-// types and names, and does. That reading is for the survey only.
+// types and names, and does. That reading is for the survey only. It is a third
+// front end, so it runs only if the host's other debug information is not enough.
 
 // The function that a <<<…>>> calls first. Clang looks it up by name.
 const (
@@ -21,6 +24,35 @@ const (
 )
 
 func isHIPHost(job plan.Job) bool { return job.Language() == "hip" && job.Target() == "" }
+
+// debugNeed starts the reading as CUDA at once where the source shows that it will be needed.
+func (p *pass) debugNeed() debugNeed {
+	if text, _ := p.files.From(positionOf(p.source)); isHIPHost(p.job) && cpptext.LaunchesLambda(text) {
+		return otherDebug
+	}
+	return debugNeedOf(p.job)
+}
+
+// describeHIPKernels completes a HIP host's survey, once the devices have theirs.
+func (u *unit) describeHIPKernels(ctx context.Context) error {
+	host := u.host
+	if !isHIPHost(host.job) || host.survey.Module != host.product {
+		return nil
+	}
+	var devices []*survey.Pass
+	for _, device := range u.devices {
+		devices = append(devices, device.survey)
+	}
+	if host.survey.Borrow(devices) {
+		return nil
+	}
+	described, err := host.describe(ctx, host.job, nil)
+	if err == nil {
+		host.survey = described
+		described.Adopt(host.product)
+	}
+	return err
+}
 
 // describing returns a front end that describes the job's kernels, and prints nothing.
 func (p *pass) describing(ctx context.Context, job plan.Job) (plan.Job, error) {

@@ -65,6 +65,9 @@ func (u *unit) analyze(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if err := u.describeHIPKernels(ctx); err != nil {
+		return err
+	}
 	if err := u.checkPreambles(); err != nil {
 		return err
 	}

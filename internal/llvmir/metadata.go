@@ -1,6 +1,7 @@
 package llvmir
 
 import (
+	"iter"
 	"strconv"
 	"strings"
 )
@@ -114,4 +115,15 @@ func (n *Node) List(key string) []*Node {
 		list[i] = n.module.node(operand)
 	}
 	return list
+}
+
+// Nodes yields the specialized nodes of one kind.
+func (m *Module) Nodes(kind string) iter.Seq[*Node] {
+	return func(yield func(*Node) bool) {
+		for id, text := range m.nodeText {
+			if strings.HasPrefix(strings.TrimPrefix(text, "distinct "), "!"+kind+"(") && !yield(m.node("!"+strconv.Itoa(id))) {
+				return
+			}
+		}
+	}
 }

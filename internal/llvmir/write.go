@@ -213,7 +213,7 @@ func (w *writer) writeKeepList() {
 	}
 	slices.Sort(names)
 	var pointers []string
-	for _, name := range slices.Compact(names) {
+	for _, name := range names {
 		if g := w.byName[name]; g != nil && !w.Remove[name] {
 			pointers = append(pointers, genericPointer(g))
 		}
