@@ -48,7 +48,7 @@ func (o *openMPUnit) locate(ctx context.Context) error {
 	for _, side := range o.sides {
 		for _, e := range side.Entities {
 			if isVariable(e) {
-				e.Source.Position = surveyed.PositionOf(openmp.Declaration(e.Source.Emitted))
+				e.Source.Position = surveyed.PositionOf(o.paths.Declaration(e.Source.Emitted))
 			}
 		}
 	}

@@ -26,7 +26,6 @@ var (
 	indirectName = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`^` + namePrefix + `([0-9a-f]{1,8})_([0-9a-f]{1,8})_(.+)_l(\d+)(` + tableSuffix + `)?$`)
 	})
-	// An internal symbol is mangled, and in C only the inode shows that it is one.
 	staticLinkName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(.+)_([0-9a-f]{1,8})` + linkSuffix + `$`) })
 )
 
@@ -40,11 +39,16 @@ func parseIndirect(name string) (Region, bool) {
 	return Region{FileID{hexadecimal(found[1]), hexadecimal(found[2])}, found[3], line, 0}, true
 }
 
-func cutStaticLink(name string) (plain string, inode uint32, ok bool) {
+// cutStaticLink returns the variable behind a link pointer whose name holds an inode, as that of a static does.
+func (f Files) cutStaticLink(name string) (string, bool) {
 	if found := staticLinkName().FindStringSubmatch(name); found != nil {
-		return found[1], hexadecimal(found[2]), true
+		for file := range f {
+			if file.Inode == hexadecimal(found[2]) {
+				return found[1], true
+			}
+		}
 	}
-	return name, 0, false
+	return name, false
 }
 
 func hexadecimal(digits string) uint32 {
@@ -75,7 +79,7 @@ func (n *Namer) Rename(side *entity.Side, t *Table) {
 		}
 		if ok {
 			e.Name = n.name(r) + strings.TrimPrefix(e.Name, r.Name())
-		} else if plain, _, ok := cutStaticLink(e.Name); ok && n.Host.Global(plain) != nil && n.Host.Global(plain).IsLocal() {
+		} else if plain, ok := n.Files.cutStaticLink(e.Name); ok {
 			e.Name = plain + "_" + n.Unit + linkSuffix
 		}
 		if e.Name != e.Source.Emitted && side.Target == "" {

@@ -80,11 +80,11 @@ func Device(module *llvmir.Module, target string, t *Table, host *entity.Side, f
 }
 
 // Declaration returns the global of the source behind a variable's entry.
-func Declaration(name string) string {
+func (f Files) Declaration(name string) string {
 	if function, ok := parseIndirect(name); ok {
 		return function.Parent
 	}
-	if plain, _, ok := cutStaticLink(name); ok {
+	if plain, ok := f.cutStaticLink(name); ok {
 		return plain
 	}
 	return strings.TrimSuffix(name, linkSuffix)
@@ -97,7 +97,7 @@ func variable(name string, size uint64, files Files) *entity.Entity {
 		at, size = entity.Position{File: files[function.File], Line: function.Line}, 0
 	}
 	return &entity.Entity{Kind: entity.Variable, Name: name, Class: entity.DeviceOnly, Size: size, Source: &entity.Source{
-		Position: at, Emitted: name, Declared: mangle.Demangle(Declaration(name)), Exposed: true, Identity: entity.Identity{Shape: name},
+		Position: at, Emitted: name, Declared: mangle.Demangle(files.Declaration(name)), Exposed: true, Identity: entity.Identity{Shape: name},
 	}}
 }
 

@@ -84,7 +84,7 @@ func ReadTable(host *llvmir.Module) (*Table, error) {
 		parent, _ := r[3].(string)
 		t.Regions = append(t.Regions, Region{FileID{uint32(r.number(1)), uint32(r.number(2))}, parent, r.number(4), r.number(5)})
 	}
-	t.rows = append(regions, others...)
+	t.rows = slices.Concat(regions, others)
 	return t, nil
 }
 

@@ -239,7 +239,7 @@ func definedGlobal(tokens []string) string {
 		if depth += strings.Count(tokens[i], "<") - strings.Count(tokens[i], ">"); depth > 0 {
 			continue
 		}
-		if i > start+1 && (cpptext.Token{Text: tokens[i+1]}).IsIdentifier() && strings.Contains(";{=", tokens[i+2]) {
+		if i > start+1 && (cpptext.Token{Text: tokens[i+1]}).IsIdentifier() && slices.Contains([]string{";", "{", "="}, tokens[i+2]) {
 			return tokens[i+1]
 		}
 		break
