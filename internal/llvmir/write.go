@@ -247,7 +247,7 @@ func (w *writer) writeLine(line string) {
 	}
 	copied := 0
 	replace := func(start, end int, text string) {
-		w.put(line[copied:start], text)
+		w.put(line[copied:max(copied, start)], text)
 		copied = end
 	}
 	var second, last token

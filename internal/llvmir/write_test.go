@@ -60,7 +60,7 @@ func TestEdits(t *testing.T) {
 		},
 		"export": {
 			llvmir.Edits{Export: []string{"counter"}},
-			[]string{"@counter = addrspace(1) externally_initialized global", "[ptr @table, ptr addrspacecast (ptr addrspace(1) @counter to ptr)]"},
+			[]string{"@counter = addrspace(1) externally_initialized global", "[2 x ptr] [ptr addrspacecast (ptr addrspace(1) @counter to ptr), ptr @table]"},
 			nil,
 		},
 		"remove what was kept": {llvmir.Edits{Remove: map[string]bool{"table": true}}, nil, []string{"@table", "llvm.compiler.used"}},
