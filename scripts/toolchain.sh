@@ -122,6 +122,15 @@ setup_cmake() {
   add_path "$prefix/only"
 }
 
+# A cache server for the tests. conda-forge builds nginx without WebDAV.
+setup_nginx() {
+  [[ $(nginx -V 2>&1) != *http_dav_module* ]] || return 0
+  rm -rf "$prefix" && mkdir -p "$prefix"
+  (cd "$prefix" && apt-get download nginx && dpkg-deb --extract nginx_*.deb .) >&2 ||
+    fail "no nginx with WebDAV. Install one, or on Debian run 'apt-get update' first."
+  add_path "$prefix/usr/sbin"
+}
+
 # A clang 22 with the runtime that offloads to the CPU. conda-forge does not build that runtime.
 setup_openmp() {
   local dir
