@@ -19,6 +19,7 @@ import (
 	"github.com/twincc/twincc/internal/llvmir"
 	"github.com/twincc/twincc/internal/plan"
 	"github.com/twincc/twincc/internal/preamble"
+	"github.com/twincc/twincc/internal/survey"
 )
 
 // errPreambleDoubted starts a unit again without preambles.
@@ -100,7 +101,7 @@ func (p *pass) canUsePreamble(job plan.Job) bool {
 	kind := job.Value("-debug-info-kind=*")
 	return (kind == "" || strings.HasPrefix(kind, "line-") || isSurveying(job)) && job.Value("-x") == job.Language() &&
 		!job.Has("-include-pch", "-femit-all-decls", "-Wunused-macros", "-Weverything", "-debug-info-macro", "-ftrigraphs",
-			"-fcoverage-mapping", "-verify*", "-fopenmp*")
+			"-fcoverage-mapping", "-verify*", "-fopenmp*", "-foffload-implicit-host-device-templates")
 }
 
 func isSurveying(job plan.Job) bool {
@@ -240,28 +241,33 @@ func (u *unit) doubtsPreamble(failure error) bool {
 	return failed || leavesToCompiler(failure) || errors.Is(failure, errPreambleDoubted)
 }
 
-// checkPreambles looks in the project's own headers for an error that a preamble may have swallowed.
+// checkPreambles looks for signs of what a precompiled header forgets: that
+// its host code used a device variable, or an error that clang was holding back.
 func (u *unit) checkPreambles() error {
 	if !u.usedPreamble.Load() || u.shunsPreambles {
 		return nil
 	}
-	for _, p := range u.passes {
-		search, main := p.job.SearchPath(), p.mainFile()
-		for _, g := range p.survey.Module.Globals {
-			if !g.IsFunction() || !g.IsDiscardable() {
-				continue
-			}
-			at, identifier := p.survey.Declaration(g)
-			if cmp.Or(at.File, main) == main || search.IsSystem(at.File) || !preamble.MayHideError(p.survey.Module, g) {
-				continue
-			}
-			// Host functions call much that is defined elsewhere. Only a host-device one is suspect.
-			specifiers, _ := u.files.Specifiers(at, identifier)
-			if words := strings.ToLower(strings.Join(specifiers, " ")); p != u.host || strings.Contains(words, "device") || strings.Contains(words, "_function") {
-				u.cache.Put(u.shunKey(), true)
-				return errPreambleDoubted
-			}
-		}
+	if !survey.HasUnannouncedShadow(u.host.product, u.linkage().Relocatable) && !slices.ContainsFunc(u.passes, (*pass).mayHideError) {
+		return nil
 	}
-	return nil
+	u.cache.Put(u.shunKey(), true)
+	return errPreambleDoubted
+}
+
+// mayHideError goes through the inline functions of the project's own headers.
+func (p *pass) mayHideError() bool {
+	search, main := p.job.SearchPath(), p.mainFile()
+	return slices.ContainsFunc(p.survey.Module.Globals, func(g *llvmir.Global) bool {
+		if !g.IsFunction() || !g.IsDiscardable() {
+			return false
+		}
+		at, identifier := p.survey.Declaration(g)
+		if cmp.Or(at.File, main) == main || search.IsSystem(at.File) || !preamble.MayHideError(p.survey.Module, g) {
+			return false
+		}
+		// Host functions call much that is defined elsewhere. Only a host-device one is suspect.
+		specifiers, _ := p.files.Specifiers(at, identifier)
+		words := strings.ToLower(strings.Join(specifiers, " "))
+		return p != p.host || strings.Contains(words, "device") || strings.Contains(words, "_function")
+	})
 }

@@ -183,3 +183,8 @@ func (u Use) Arguments() []Operand {
 
 // Location returns the instruction's DILocation, or nil.
 func (u Use) Location() *Node { return u.module.debugAttachment(u.rest) }
+
+// IsUndefined reports whether a variable is defined with no value, as the host's shadow of a device variable is.
+func (g *Global) IsUndefined() bool {
+	return !g.IsFunction() && (strings.Contains(g.header, " undef,") || strings.HasSuffix(g.header, " undef\n"))
+}

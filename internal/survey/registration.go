@@ -1,10 +1,12 @@
 package survey
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/twincc/twincc/internal/entity"
 	"github.com/twincc/twincc/internal/llvmir"
+	"github.com/twincc/twincc/internal/mangle"
 )
 
 // registration is the host telling the runtime the device name of a stub or shadow.
@@ -118,4 +120,15 @@ func newRegistration(module *llvmir.Module, key, name llvmir.Operand, managed bo
 		r.kind, r.class = entity.Kernel, ""
 	}
 	return r, ok
+}
+
+// HasUnannouncedShadow reports whether a host module has a device variable that clang treats as
+// unused by host code: it is not registered, or is a static with no unit suffix in relocatable code.
+func HasUnannouncedShadow(module *llvmir.Module, relocatable bool) bool {
+	announced := map[*llvmir.Global]bool{}
+	for _, r := range registrations(module) {
+		_, suffix := mangle.CutUnitSuffix(r.name)
+		announced[r.global] = !relocatable || suffix != "" || !r.global.IsLocal()
+	}
+	return slices.ContainsFunc(module.Globals, func(g *llvmir.Global) bool { return g.IsUndefined() && !announced[g] })
 }

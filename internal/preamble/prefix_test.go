@@ -1,0 +1,85 @@
+package preamble
+
+import (
+	"slices"
+	"strings"
+	"testing"
+	"time"
+)
+
+func TestLevels(t *testing.T) {
+	cases := map[string]struct{ source, preamble, rest string }{
+		"comments and spaces": {"/* a */ #  include <a>  // b\n\n#define X /* c\n */ 1\n#include \"b\"\nint x;", "# include <a>\n#define X 1\n#include \"b\"\n", "int x;"},
+		"continued":           {"#define F\\\n(x) \\\r\n x\r\n#include <a>\r\nrest", "#define F(x) x\n#include <a>\n", "rest"},
+		"condition":           {"#if A\n#include <a>\n#else\n#include <b>\n#endif\n#if B\n#include <c>\nint x;\n#endif\n", "#if A\n#include <a>\n#else\n#include <b>\n#endif\n", "#if B\n#include <c>\nint x;\n#endif\n"},
+		"pragma":              {"#include <a>\n#pragma pack(1)\n#include <b>\n", "#include <a>\n", "#pragma pack(1)\n#include <b>\n"},
+		"computed":            {"#include <a>\n#include B\n", "#include <a>\n", "#include B\n"},
+		"trailing macro":      {"\xef\xbb\xbf#include <a>\n#define X 1\n", "#include <a>\n", "#define X 1\n"},
+		"no final newline":    {"#include <a>", "", "#include <a>"},
+		"outer lambda":        {"#include <a>\nnamespace n { auto f = [] {}; }", "", "#include <a>\nnamespace n { auto f = [] {}; }"},
+		"inner lambda":        {"#include <a>\nvoid g() { auto f = [] {}; }", "#include <a>\n", "void g() { auto f = [] {}; }"},
+	}
+	for name, c := range cases {
+		levels := Levels(c.source)
+		if last := levels[len(levels)-1]; last.Text() != c.preamble || c.source[last.End:] != c.rest {
+			t.Errorf("%s: cut into %q and %q", name, last.Text(), c.source[last.End:])
+		}
+	}
+}
+
+func FuzzLevels(f *testing.F) {
+	f.Add("// a\n#if A\n#include <a> /* b\n*/\n#endif\n#define X \\\n 1\n#include \"b\"\nint x;")
+	f.Fuzz(func(t *testing.T, source string) {
+		end := -1
+		for _, level := range Levels(source) {
+			if level.End <= end || level.End > 0 && source[level.End-1] != '\n' || strings.Count(level.Text(), "\n") != len(level.Directives) {
+				t.Fatalf("a level ends at %d, after one at %d, with %q", level.End, end, level.Text())
+			}
+			end = level.End
+		}
+	})
+}
+
+func TestChoose(t *testing.T) {
+	levels := Levels("#include <vector>\n#include <lib/all.h>\n#include \"common.h\"\n#include \"own.h\"\n")
+	now := time.Now()
+	seen := func(upTo int, sources ...uint64) Sightings {
+		s := Sightings{}
+		for _, source := range sources {
+			s.Note([]uint64{0, 1, 2, 3, 4}[:upTo+1], Sighting{source, now})
+		}
+		return s
+	}
+	cases := map[string]struct {
+		Evidence
+		want int
+	}{
+		"first compile":                {Evidence{Sightings: seen(4, 0)}, -1},
+		"second file":                  {Evidence{Sightings: seen(3, 7)}, 3},
+		"one more is not enough":       {Evidence{Sightings: seen(3, 7), Built: 2}, 1},
+		"two more are":                 {Evidence{Sightings: seen(3, 7, 8), Built: 2}, 3},
+		"source edited":                {Evidence{Rebuilding: true}, 4},
+		"header edited":                {Evidence{Rebuilding: true, ChangedHeaders: []string{"src/own.h"}}, 3},
+		"nested header edited":         {Evidence{Rebuilding: true, ChangedHeaders: []string{"inc/lib/deep.h"}}, 1},
+		"shared header being edited":   {Evidence{Sightings: seen(3, 7), Rebuilding: true, ChangedHeaders: []string{"common.h"}, ChangedAt: now.Add(time.Second)}, 2},
+		"rebuilding after that edit":   {Evidence{Sightings: seen(3, 7), Rebuilding: true, ChangedHeaders: []string{"common.h"}, ChangedAt: now.Add(-time.Second)}, 3},
+		"project's header is rejected": {Evidence{Rebuilding: true, Rejected: 4}, 2},
+	}
+	for name, c := range cases {
+		// The table counts Built from one, and leaves Rejected out, so that zero means none.
+		c.Levels, c.Hashes, c.Built = levels, []uint64{0, 1, 2, 3, 4}, c.Built-1
+		if c.Rejected == 0 {
+			c.Rejected = len(levels)
+		}
+		if got := Choose(c.Evidence); got != c.want {
+			t.Errorf("%s: level %d, want %d", name, got, c.want)
+		}
+	}
+}
+
+func TestBeyond(t *testing.T) {
+	t.Chdir("/")
+	if got := (Headers{"inc/./a.h", "/b.h"}).Beyond([]string{"/inc/a.h", "/b.h", "c.h"}); !slices.Equal(got, []string{"c.h"}) {
+		t.Errorf("got %q", got)
+	}
+}

@@ -1,0 +1,248 @@
+package cache
+
+import (
+	"os"
+	"strings"
+	"testing"
+	"time"
+)
+
+func (p *project) replace(name, old, replacement string) {
+	p.Helper()
+	p.write(name, strings.Replace(p.read(name), old, replacement, 1))
+}
+
+func useValue(text string) func(*project) {
+	return func(p *project) { p.write("second/value.h", text) }
+}
+
+// Each change must reach the object, though everything before it was cached.
+var changes = []struct {
+	name          string
+	setUp, change func(*project)
+}{
+	{"host only", nil, func(p *project) { p.replace("k.cu", "return value()", "return value() + 1") }},
+	{
+		"one GPU only",
+		func(p *project) { p.flags = append(p.flags, "--offload-arch=sm_86") },
+		useValue(valueHeader("1 + NEWER_GPU_PASS")),
+	},
+	{"macro among the includes", nil, func(p *project) { p.replace("k.cu", "SCALE 3", "SCALE 4") }},
+	{"size and time kept", nil, func(p *project) {
+		info, err := os.Stat(p.path("second/value.h"))
+		p.must(err)
+		p.write("second/value.h", valueHeader("2"))
+		p.must(os.Chtimes(p.path("second/value.h"), info.ModTime(), info.ModTime()))
+	}},
+	{"shadowing header", nil, func(p *project) { p.write("first/value.h", valueHeader("2")) }},
+	{
+		"shadowing header beside the includer",
+		func(p *project) { p.replace("k.cu", "<value.h>", `"value.h"`) },
+		func(p *project) { p.write("value.h", valueHeader("2")) },
+	},
+	{
+		"shadowing header in a new folder by a computed name",
+		func(p *project) {
+			p.flags = append([]string{"-Inew/deep"}, p.flags...)
+			p.write("second/value.h", "#define ANGLED(name) <name.h>\n#include ANGLED(lib/inner)\n")
+			p.write("second/lib/inner.h", valueHeader("1"))
+		},
+		func(p *project) { p.write("new/deep/lib/inner.h", valueHeader("2")) },
+	},
+	{
+		"has_include becomes true",
+		useValue("#if __has_include(<extra/config.h>)\n" + valueHeader("2") + "#else\n" + valueHeader("1") + "#endif\n"),
+		func(p *project) { p.write("first/extra/config.h", "") },
+	},
+	{
+		"has_include becomes false",
+		useValue("#if __has_include(<other.h>)\n" + valueHeader("2") + "#else\n" + valueHeader("1") + "#endif\n"),
+		func(p *project) { p.must(os.Remove(p.path("first/other.h"))) },
+	},
+	{
+		"has_include of a computed name",
+		useValue("#define HAS(n) __has_include(<n.h>)\n#if HAS(config)\n" + valueHeader("2") + "#else\n" + valueHeader("1") + "#endif\n"),
+		func(p *project) { p.write("first/config.h", "") },
+	},
+	{
+		"symbolic link",
+		func(p *project) {
+			p.write("one.h", valueHeader("1"))
+			p.write("two.h", valueHeader("2"))
+			p.must(os.Symlink("../one.h", p.path("first/value.h")))
+		},
+		func(p *project) {
+			p.must(os.Remove(p.path("first/value.h")))
+			p.must(os.Symlink("../two.h", p.path("first/value.h")))
+		},
+	},
+	{
+		"COUNTER",
+		func(p *project) { p.replace("k.cu", "* SCALE", "* (__COUNTER__ + 5)") },
+		useValue(valueHeader("1 + 0 * __COUNTER__")),
+	},
+	{
+		"DATE under SOURCE_DATE_EPOCH",
+		func(p *project) {
+			p.write("second/value.h", valueHeader("__DATE__[10]"))
+			p.env = p.env.With("SOURCE_DATE_EPOCH", "0")
+		},
+		func(p *project) { p.env = p.env.With("SOURCE_DATE_EPOCH", "100000000") },
+	},
+	{
+		"CPATH",
+		func(p *project) {
+			p.write("second/value.h", "#include <found.h>\n")
+			p.write("a/found.h", valueHeader("1"))
+			p.write("b/found.h", valueHeader("2"))
+			p.env = p.env.With("CPATH", "a")
+		},
+		func(p *project) { p.env = p.env.With("CPATH", "b") },
+	},
+	{
+		"configuration file",
+		func(p *project) {
+			p.write("second/value.h", valueHeader("VALUE"))
+			p.write("my.cfg", "-DVALUE=1\n")
+			p.flags = append(p.flags, "--config=./my.cfg")
+		},
+		func(p *project) { p.write("my.cfg", "-DVALUE=2\n") },
+	},
+	{
+		"compiler",
+		func(p *project) {
+			p.write("second/value.h", valueHeader("VALUE"))
+			p.wrap("bin/clang++", "clang++", "", "-DVALUE=1")
+			p.env = p.env.WithPath(p.path("bin"))
+		},
+		func(p *project) { p.replace("bin/clang++", "VALUE=1", "VALUE=2") },
+	},
+	{
+		"ptxas",
+		func(p *project) {
+			p.wrap("ptxas", "ptxas", "", "-O1")
+			p.flags = append(p.flags, "--ptxas-path="+p.path("ptxas"))
+		},
+		func(p *project) { p.replace("ptxas", "-O1", "-O0") },
+	},
+	{
+		"device library",
+		func(p *project) {
+			p.write("second/value.h", "extern \"C\" __host__ __device__ int value();\n")
+			p.flags = append(p.flags, "-Xarch_device", "-Wno-everything", "-Xclang", "-mlink-builtin-bitcode", "-Xclang", "library.bc", "-w")
+			deviceLibrary(p, "1")
+		},
+		func(p *project) { deviceLibrary(p, "2") },
+	},
+}
+
+func deviceLibrary(p *project, value string) {
+	p.write("library.ll", "define i32 @value() { ret i32 "+value+" }\n")
+	_, err := p.env.Output(p.dir, "llvm-as", "library.ll", "-o", "library.bc")
+	p.must(err)
+}
+
+func TestChanges(t *testing.T) {
+	t.Parallel()
+	for _, c := range changes {
+		t.Run(c.name, func(t *testing.T) {
+			t.Parallel()
+			p := newProject(t)
+			if c.setUp != nil {
+				c.setUp(p)
+			}
+			before := p.warm()
+			c.change(p)
+			if p.buildRight() == before {
+				t.Fatal("the change does not reach even plain clang's object")
+			}
+		})
+	}
+}
+
+func TestTimeIsNotCached(t *testing.T) {
+	t.Parallel()
+	p := newProject(t)
+	p.write("second/value.h", valueHeader("__TIME__[7]")+"const char *when = __TIME__;\n")
+	before := p.warm()
+	time.Sleep(1100 * time.Millisecond)
+	if after, said := p.build(); after == before {
+		t.Fatalf("the object holds an old time\n%s", said)
+	}
+}
+
+// The header changes after the front ends have read it, and before twincc looks.
+func TestHeaderEditedDuringCompile(t *testing.T) {
+	t.Parallel()
+	p := newProject(t)
+	p.write("later.h", valueHeader("2"))
+	p.wrap("ptxas", "ptxas", "[ ! -f later.h ] || mv later.h second/value.h", "")
+	p.flags = append(p.flags, "--ptxas-path="+p.path("ptxas"))
+	first, _ := p.build()
+	if p.buildRight() == first {
+		t.Fatal("the edit did not happen")
+	}
+	p.write("second/value.h", valueHeader("1"))
+	if p.buildRight() != first {
+		t.Fatal("the first build was not of the old header")
+	}
+}
+
+// Each of these is right from the source, and wrong from a precompiled header.
+func TestPreambleHazards(t *testing.T) {
+	t.Parallel()
+	const launch = "template <class F> __global__ void apply(F f) { f(); }\n"
+	hazards := map[string]struct{ header, code string }{
+		"variable that only a header's host code uses": {
+			"inline __device__ int counter;\ninline void touch() { use_variable(&counter); }\n", "void f() { touch(); }\n",
+		},
+		"lambdas at namespace scope": {
+			launch + "auto first = [] __device__ {};\n", "auto second = [] __device__ {};\nvoid f() { apply<<<1, 1>>>(second); }\n",
+		},
+		"path of a header": {
+			"inline const char *here(const char *f = __builtin_FILE()) { return f; }\ninline const char *there() { return here(); }\n",
+			"const char *f() { return there(); }\n",
+		},
+		"name of the main file": {"inline const char *base() { return __BASE_FILE__; }\n", "const char *f() { return base(); }\n"},
+	}
+	for name, h := range hazards {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			p := newProject(t)
+			p.write("second/value.h", valueHeader("1")+h.header)
+			p.write("k.cu", source+h.code)
+			p.warm()
+			p.replace("k.cu", "* SCALE", "+ SCALE")
+			p.buildRight()
+		})
+	}
+}
+
+// Clang holds this error back until the function is emitted, and a precompiled header forgets it.
+func TestPreambleHidesNoError(t *testing.T) {
+	t.Parallel()
+	for _, callee := range []string{"__host__", "__device__"} {
+		p := newProject(t)
+		p.flags = append(p.flags, "-fgpu-rdc")
+		p.write("second/value.h", valueHeader("1")+callee+" int one_sided();\ninline __host__ __device__ int both() { return one_sided(); }\n")
+		p.warm()
+		p.write("k.cu", strings.ReplaceAll(p.read("k.cu"), "value()", "both()"))
+		if out, err := p.command("k.o").CombinedOutput(); err == nil || !strings.Contains(string(out), "reference to "+callee+" function") {
+			t.Errorf("%v, and no error from clang:\n%s", err, out)
+		}
+	}
+}
+
+// Under -fgpu-rdc a static variable gets its unit suffix only if clang remembers that host code used it.
+func TestPreambleKeepsUnitSuffix(t *testing.T) {
+	t.Parallel()
+	p := newProject(t)
+	p.flags = append(p.flags, "-fgpu-rdc")
+	p.write("second/value.h", valueHeader("1")+"static __device__ int hits;\n#if HOST_ONLY\ninline void touch() { use_variable(&hits); }\n#endif\n")
+	p.write("k.cu", source+"#if HOST_ONLY\nvoid f() { touch(); }\n#endif\n")
+	warm := p.warm()
+	p.env = p.env.With("TWINCC_CACHE", "off")
+	if cold, _ := p.build(); cold != warm || !strings.Contains(warm, "_ZL4hits__static__") {
+		t.Fatal("the object depends on the cache, or the variable has no suffix")
+	}
+}
