@@ -19,7 +19,12 @@ type Sighting struct {
 type Sightings map[uint64][]Sighting
 
 const (
-	maxSightings = 3
+	// A preamble repays its making after about two uses, and past sightings are the best guess at future ones.
+	// With one at hand a longer one saves less, so it takes more.
+	filesForFirst  = 2
+	filesForLonger = 4
+
+	maxSightings = filesForLonger + 1
 	maxLevels    = 4000
 )
 
@@ -55,10 +60,9 @@ func Choose(e Evidence) int {
 	if e.Rebuilding {
 		own = e.stableLevel()
 	}
-	// With a preamble at hand, a longer one saves less, so it takes more files to be worth making.
-	needed := 1
+	needed := filesForFirst
 	if e.Built >= 0 {
-		needed = 2
+		needed = filesForLonger
 	}
 	chosen := own
 	for level := len(e.Levels) - 1; level > own; level-- {

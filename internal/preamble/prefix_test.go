@@ -55,14 +55,15 @@ func TestChoose(t *testing.T) {
 		want int
 	}{
 		"first compile":                {Evidence{Sightings: seen(4, 0)}, -1},
-		"second file":                  {Evidence{Sightings: seen(3, 7)}, 3},
-		"one more is not enough":       {Evidence{Sightings: seen(3, 7), Built: 2}, 1},
-		"two more are":                 {Evidence{Sightings: seen(3, 7, 8), Built: 2}, 3},
+		"second file":                  {Evidence{Sightings: seen(3, 7)}, -1},
+		"third file":                   {Evidence{Sightings: seen(3, 7, 8)}, 3},
+		"longer, for too few":          {Evidence{Sightings: seen(3, 7, 8), Built: 2}, 1},
+		"longer, for enough":           {Evidence{Sightings: seen(3, 5, 6, 7, 8), Built: 2}, 3},
 		"source edited":                {Evidence{Rebuilding: true}, 4},
 		"header edited":                {Evidence{Rebuilding: true, ChangedHeaders: []string{"src/own.h"}}, 3},
 		"nested header edited":         {Evidence{Rebuilding: true, ChangedHeaders: []string{"inc/lib/deep.h"}}, 1},
-		"shared header being edited":   {Evidence{Sightings: seen(3, 7), Rebuilding: true, ChangedHeaders: []string{"common.h"}, ChangedAt: now.Add(time.Second)}, 2},
-		"rebuilding after that edit":   {Evidence{Sightings: seen(3, 7), Rebuilding: true, ChangedHeaders: []string{"common.h"}, ChangedAt: now.Add(-time.Second)}, 3},
+		"shared header being edited":   {Evidence{Sightings: seen(3, 7, 8), Rebuilding: true, ChangedHeaders: []string{"common.h"}, ChangedAt: now.Add(time.Second)}, 2},
+		"rebuilding after that edit":   {Evidence{Sightings: seen(3, 7, 8), Rebuilding: true, ChangedHeaders: []string{"common.h"}, ChangedAt: now.Add(-time.Second)}, 3},
 		"project's header is rejected": {Evidence{Rebuilding: true, Rejected: 4}, 2},
 	}
 	for name, c := range cases {
