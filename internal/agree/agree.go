@@ -17,6 +17,8 @@ type Linkage struct {
 	Relocatable bool
 	// PTX is set when names must be legal in PTX.
 	PTX bool
+	// ASCII is set when the names that the host registers are private to the unit, and should be ASCII.
+	ASCII bool
 }
 
 // Resolve repairs the unit's entities in place, given a pairing for each of its
@@ -31,6 +33,8 @@ func Resolve(u *entity.Unit, pairings []*Pairing, linkage Linkage) []finding.Fin
 	findings = append(findings, verifyRest(u, findings)...)
 	if linkage.PTX {
 		legalize(u)
+	} else if linkage.ASCII {
+		respellRegistered(u)
 	}
 	for _, p := range pairings {
 		p.followReferences()

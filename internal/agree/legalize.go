@@ -28,8 +28,34 @@ func legalize(u *entity.Unit) {
 	}
 }
 
+// respellRegistered gives registered names with letters beyond ASCII the spelling
+// that they have in PTX. A code object allows them, but GNU readelf garbles them.
+func respellRegistered(u *entity.Unit) {
+	respelled := map[string]string{}
+	for _, e := range u.Host.Entities {
+		if !isASCII(e.Name) {
+			respelled[e.Name] = mangle.RespellForPTX(e.Name)
+		}
+	}
+	for _, side := range append([]*entity.Side{u.Host}, u.Devices...) {
+		for _, e := range side.Entities {
+			// A name that already looks respelled must move too, or two could merge.
+			if len(respelled) > 0 && strings.Contains(e.Name, "$u") {
+				e.Name = mangle.RespellForPTX(e.Name)
+			} else if name, ok := respelled[e.Name]; ok {
+				if e.Name = name; side != u.Host {
+					addRepair(e, "respelled as "+name+", so that every tool can show its name")
+				}
+			}
+		}
+	}
+}
+
+func isASCII(name string) bool {
+	return !strings.ContainsFunc(name, func(r rune) bool { return r > unicode.MaxASCII })
+}
+
 // backEndRespells reports whether LLVM itself makes the name legal, as it does for punctuation in a local one.
 func backEndRespells(e *entity.Entity) bool {
-	return e.Source.Local && !mangle.IsReservedInPTX(e.Name) &&
-		!strings.ContainsFunc(e.Name, func(r rune) bool { return r > unicode.MaxASCII })
+	return e.Source.Local && !mangle.IsReservedInPTX(e.Name) && isASCII(e.Name)
 }

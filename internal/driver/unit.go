@@ -88,7 +88,8 @@ func (u *unit) model() *entity.Unit {
 
 func (u *unit) linkage() agree.Linkage {
 	device := u.devices[0].job
-	return agree.Linkage{Relocatable: device.Has("-fgpu-rdc"), PTX: strings.HasPrefix(device.Value("-triple"), "nvptx")}
+	relocatable := device.Has("-fgpu-rdc")
+	return agree.Linkage{Relocatable: relocatable, PTX: makesPTX(device), ASCII: !relocatable}
 }
 
 // derivesID reports whether the unit id is ours to choose.

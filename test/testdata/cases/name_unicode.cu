@@ -1,7 +1,7 @@
 // Legal C++ identifiers that PTX cannot spell.
 // variables: 1
 // launches: 1
-// untouched: hip
+// only: cuda
 #include "case.h"
 
 #ifdef CONTROL
