@@ -107,13 +107,11 @@ func (c *Cache) put(key Key, value any, scope Scope) {
 	}
 }
 
-func (c *Cache) write(path string, data []byte) bool {
+func (c *Cache) write(path string, data []byte) {
 	replaced := sizeOf(path)
-	if os.MkdirAll(filepath.Dir(path), 0o777) != nil || atomicfile.Write(path, data) != nil {
-		return false
+	if os.MkdirAll(filepath.Dir(path), 0o777) == nil && atomicfile.Write(path, data) == nil {
+		c.grow(int64(len(data)) - replaced)
 	}
-	c.grow(int64(len(data)) - replaced)
-	return true
 }
 
 func sizeOf(path string) int64 {

@@ -36,7 +36,7 @@ func (p *pass) emitIR(ctx context.Context, job plan.Job, edits sourceEdits) (emi
 		Inputs: []inputs.Digest{p.cache.Disk.Digest(p.source)}, Folder: cwd, Edits: edits,
 	})}
 	var out emitted
-	if p.recall(cache.FrontEnd, name, q, &out) && !(out.FromPreamble && p.shunsPreambles) {
+	if p.recall(cache.FrontEnd, name, q, &out) && (!out.FromPreamble || !p.shunsPreambles) {
 		p.usedPreamble.CompareAndSwap(false, out.FromPreamble)
 		return out, nil
 	}

@@ -330,7 +330,7 @@ func (w *writer) cookie(id int) string {
 }
 
 func (w *writer) writeNodes() {
-	for i := 0; i < len(w.pending); i++ {
+	for i := 0; i < len(w.pending); i++ { //nolint:intrange // The list grows while it is read.
 		text := w.pending[i]
 		if w.StripDebug {
 			text = w.withoutLocations(text)

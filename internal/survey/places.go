@@ -37,7 +37,7 @@ func (p *Pass) locateTypes(id *entity.Identity, node *llvmir.Node) {
 	}
 	visible := len(w.local)
 	if p.Side.Target == "" {
-		for i := 0; i < len(w.local); i++ {
+		for i := 0; i < len(w.local); i++ { //nolint:intrange // The list grows while it is read.
 			for _, function := range enclosingFunctions(w.local[i]) {
 				w.arguments(function)
 				if class := function.Ref("scope"); !isLocalType(class) {
@@ -47,7 +47,7 @@ func (p *Pass) locateTypes(id *entity.Identity, node *llvmir.Node) {
 		}
 	}
 	// The host does not describe a device function.
-	for i := 0; i < len(w.functions); i++ {
+	for i := 0; i < len(w.functions); i++ { //nolint:intrange // The list grows while it is read.
 		w.declaration(w.functions[i])
 	}
 	for i, local := range w.local {
