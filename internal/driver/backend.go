@@ -69,6 +69,12 @@ func (p *pass) runBackEnd(ctx context.Context, awaitInputs func() error, finishe
 	if err != nil {
 		return err
 	}
+	if p.needsWholeJob(planned, edits, ir) {
+		if err = p.runWholeJob(ctx, planned); err == nil {
+			finished()
+		}
+		return err
+	}
 	generated, err := p.generate(ctx, planned, ir)
 	if err != nil {
 		return err
