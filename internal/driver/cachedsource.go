@@ -20,6 +20,8 @@ type emitted struct {
 	Headers []string
 	// FromPreamble is set if a preamble stood in for some of the headers.
 	FromPreamble bool
+	// Precompiled are those of them that are no system headers.
+	Precompiled  []string
 	NamedByDebug []string
 }
 

@@ -50,8 +50,8 @@ type translation struct {
 	product *llvmir.Module
 	survey  *survey.Pass
 	headers []string
-	// namedByDebug is what the debug information of a preamble's headers would have named.
-	namedByDebug []string
+	// precompiled are the project's headers in a preamble, and namedByDebug what its debug information would have named.
+	precompiled, namedByDebug []string
 }
 
 // once remembers a result that several goroutines may ask for.
@@ -130,7 +130,7 @@ func (p *pass) translate(ctx context.Context, job plan.Job, edits sourceEdits) (
 	if err != nil || product.Failed() {
 		return translation{}, product.Result, err
 	}
-	t.headers, t.namedByDebug = product.Headers, product.NamedByDebug
+	t.headers, t.precompiled, t.namedByDebug = product.Headers, product.Precompiled, product.NamedByDebug
 	if need == otherDebug {
 		t.product, err = parseIR(product.IR)
 	} else if t.survey, err = p.read(product.IR, forProduct); err == nil {

@@ -2,11 +2,9 @@ package driver
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/binary"
-	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -19,11 +17,7 @@ import (
 	"github.com/twincc/twincc/internal/llvmir"
 	"github.com/twincc/twincc/internal/plan"
 	"github.com/twincc/twincc/internal/preamble"
-	"github.com/twincc/twincc/internal/survey"
 )
-
-// errPreambleDoubted starts a unit again without preambles.
-var errPreambleDoubted = errors.New("a preamble may have changed the result")
 
 // perFileFlags differ from one source to the next, and mean nothing to a precompiled header.
 var perFileFlags = slices.Concat(embedFlags, sideFileFlags, []string{
@@ -45,6 +39,7 @@ type precompiled struct {
 	Rejected string
 	File     cache.File
 	Headers  preamble.Headers
+	Warnings string
 	// A survey of the headers themselves would name these globals, and emit the Early
 	// ones ahead of their first use. One after a precompiled header does neither.
 	NamedByDebug, Early []string
@@ -87,6 +82,7 @@ func (p *pass) runWithPreamble(ctx context.Context, job plan.Job, edits sourceEd
 	source := strings.TrimPrefix(p.source, "./")
 	own = append([]string{source}, slices.DeleteFunc(own, func(path string) bool { return path == source })...)
 	out.Headers, out.FromPreamble = slices.Concat(pch.Headers[:extras], own[:1], pch.Headers[extras:], own[1:]), true
+	out.Precompiled = userHeaders(job, pch.Headers)
 	return out, func() ([]*inputs.Snapshot, error) {
 		snapshots, err := p.sourceEvidence(job, own, nil)()
 		return append(snapshots, pch.snapshots...), err
@@ -216,9 +212,8 @@ func (p *pass) runAfter(ctx context.Context, job plan.Job, c cut, pch *precompil
 	if err != nil || out.Failed() {
 		return out, false, err
 	}
-	var same bool
-	out.Stderr, same = pch.Headers.Messages(out.Stderr, p.source, c.Level)
-	out.NamedByDebug = pch.NamedByDebug
+	messages, same := pch.Headers.Messages(pch.Warnings, string(out.Stderr), p.source, c.Level)
+	out.Stderr, out.NamedByDebug = []byte(messages), pch.NamedByDebug
 	usesEarly := slices.ContainsFunc(pch.Early, func(name string) bool { return bytes.Contains(out.IR, []byte(llvmir.Escape(name))) })
 	return out, same && !usesEarly && !pch.Headers.ShowsIn(out.IR), nil
 }
@@ -229,45 +224,4 @@ func (p *pass) showHeader(c cut) (overlay string, err error) {
 		return "", err
 	}
 	return p.writeOverlay(c.header, text)
-}
-
-// doubtsPreamble reports whether a unit that used a preamble must be compiled again without.
-func (u *unit) doubtsPreamble(failure error) bool {
-	if !u.usedPreamble.Load() || u.shunsPreambles {
-		return false
-	}
-	// Messages are then exactly clang's, and the preamble cannot be the cause.
-	_, failed := errors.AsType[exited](failure)
-	return failed || leavesToCompiler(failure) || errors.Is(failure, errPreambleDoubted)
-}
-
-// checkPreambles looks for signs of what a precompiled header forgets: that
-// its host code used a device variable, or an error that clang was holding back.
-func (u *unit) checkPreambles() error {
-	if !u.usedPreamble.Load() || u.shunsPreambles {
-		return nil
-	}
-	if !survey.HasUnannouncedShadow(u.host.product, u.linkage().Relocatable) && !slices.ContainsFunc(u.passes, (*pass).mayHideError) {
-		return nil
-	}
-	u.cache.Put(u.shunKey(), true)
-	return errPreambleDoubted
-}
-
-// mayHideError goes through the inline functions of the project's own headers.
-func (p *pass) mayHideError() bool {
-	search, main := p.job.SearchPath(), p.mainFile()
-	return slices.ContainsFunc(p.survey.Module.Globals, func(g *llvmir.Global) bool {
-		if !g.IsFunction() || !g.IsDiscardable() {
-			return false
-		}
-		at, identifier := p.survey.Declaration(g)
-		if cmp.Or(at.File, main) == main || search.IsSystem(at.File) || !preamble.MayHideError(p.survey.Module, g) {
-			return false
-		}
-		// Host functions call much that is defined elsewhere. Only a host-device one is suspect.
-		specifiers, _ := p.files.Specifiers(at, identifier)
-		words := strings.ToLower(strings.Join(specifiers, " "))
-		return p != p.host || strings.Contains(words, "device") || strings.Contains(words, "_function")
-	})
 }

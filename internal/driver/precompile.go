@@ -46,13 +46,11 @@ func (p *pass) makePreamble(ctx context.Context, job plan.Job, c cut) (*precompi
 		return err
 	})
 	// A full disk, say, is no verdict on the preamble.
-	if err != nil || pch.Headers == nil && !direct.Failed() && pch.Rejected == "" {
+	if err != nil || pch.Headers == nil && !direct.Failed() {
 		return nil, ctx.Err()
 	}
-	if pch.Rejected == "" {
-		if pch.Rejected, err = p.compareWith(ctx, job, c, pch, alone, direct); err != nil {
-			return nil, ctx.Err()
-		}
+	if pch.Rejected, err = p.compareWith(ctx, job, c, pch, alone, direct); err != nil {
+		return nil, ctx.Err()
 	}
 	return p.keepPreamble(job, c, pch, direct), nil
 }
@@ -66,13 +64,9 @@ func (p *pass) precompile(ctx context.Context, job plan.Job, c cut, pch *precomp
 	result, err := p.run(ctx, "preamble "+p.name, job.Without(slices.Concat(plan.Actions, embedFlags, sideFileFlags)...).
 		With("-emit-pch", "-fno-pch-timestamp", "-ivfsoverlay", overlay).With(listingHeaders(rule)...).
 		WithOutput(pch.path).WithInput(job.Language(), c.header))
-	switch {
-	case err != nil || result.Failed():
-	case len(result.Stderr) > 0:
-		pch.Rejected = "its headers cause warnings"
-	default:
+	if err == nil && !result.Failed() {
 		text, _ := os.ReadFile(rule)
-		pch.Headers = slices.DeleteFunc(depfile.Parse(string(text)), isVirtual)
+		pch.Headers, pch.Warnings = slices.DeleteFunc(depfile.Parse(string(text)), isVirtual), string(result.Stderr)
 	}
 	return err
 }

@@ -4,9 +4,7 @@ import (
 	"bytes"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/twincc/twincc/internal/llvmir"
@@ -66,34 +64,16 @@ func (h Headers) ShowsIn(ir []byte) bool {
 	return false
 }
 
-// Messages returns a compile's diagnostics as they would be without a preamble, if they can be made so.
-func (h Headers) Messages(stderr []byte, source string, level Level) ([]byte, bool) {
-	if len(stderr) == 0 {
-		return stderr, true
-	}
-	const included = "In file included from "
-	stack := regexp.MustCompile(included + `.*:1:\n` + included + `.*` + HeaderName + `:(\d+):\n`)
-	stderr = stack.ReplaceAllFunc(stderr, func(found []byte) []byte {
-		line, _ := strconv.Atoi(string(stack.FindSubmatch(found)[1]))
-		if line < 1 || line > len(level.Directives) {
-			return found
-		}
-		return []byte(included + source + ":" + strconv.Itoa(level.Directives[line-1].Line) + ":\n")
-	})
-	telltales := append(h.Renamed(), HeaderName, "<built-in>", "<command line>")
-	return stderr, !slices.ContainsFunc(telltales, func(text string) bool { return bytes.Contains(stderr, []byte(text)) })
-}
-
 // MayHideError reports whether a function may be calling one of the other side. Clang holds
 // back that error until it knows that the caller is emitted, and a precompiled header forgets it.
 // A template is safe, since it is instantiated after the preamble.
-func MayHideError(module *llvmir.Module, function *llvmir.Global) bool {
+func MayHideError(module *llvmir.Module, function *llvmir.Global, isSuspect func(callee string) bool) bool {
 	node := function.Debug()
 	if node == nil || strings.Contains(node.Text("name")+node.Ref("scope").Text("name"), "<") {
 		return false
 	}
 	for name := range function.References() {
-		if g := module.Global(name); g != nil && g.IsFunction() && !g.IsDefined() && !isProvided(name) {
+		if g := module.Global(name); g != nil && g.IsFunction() && !g.IsDefined() && !isProvided(name) && isSuspect(name) {
 			return true
 		}
 	}

@@ -161,9 +161,5 @@ func (p *Pass) PositionOf(name string) entity.Position {
 	return entity.Position{}
 }
 
-// Declaration returns where a function is defined, and its identifier.
-func (p *Pass) Declaration(g *llvmir.Global) (entity.Position, string) {
-	node := g.Debug()
-	identifier, _, _ := strings.Cut(node.Text("name"), "<")
-	return p.position(node), identifier
-}
+// DefinedAt returns where a function is defined.
+func (p *Pass) DefinedAt(g *llvmir.Global) entity.Position { return p.position(g.Debug()) }

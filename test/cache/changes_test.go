@@ -246,3 +246,19 @@ func TestPreambleKeepsUnitSuffix(t *testing.T) {
 		t.Fatal("the object depends on the cache, or the variable has no suffix")
 	}
 }
+
+func TestPreambleRepeatsWarnings(t *testing.T) {
+	t.Parallel()
+	p := newProject(t)
+	p.flags = append(p.flags, "-I"+p.path("warns"), "-Wall")
+	p.write("warns/warns.h", "inline void early() { int unused; }\n")
+	p.write("warns/late.h", "template <class T> void late(T t) { t == 1; }\n")
+	p.write("k.cu", "// One.\n#include <warns.h>\n\n#include <late.h>\n"+source+"void f() { int unused; late(1); }\n")
+	p.warm()
+	p.write("k.cu", "// Two.\n"+p.read("k.cu"))
+	_, said := p.build()
+	plain, err := p.env.Command(p.dir, "clang++", append(p.flags, "k.cu")...).CombinedOutput()
+	if err != nil || !strings.Contains(said, "used a preamble") || !strings.HasSuffix(said, string(plain)) {
+		t.Fatalf("%v\ntwincc said:\n%s\nclang said:\n%s", err, said, plain)
+	}
+}

@@ -1,0 +1,51 @@
+package driver
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/twincc/twincc/internal/llvmir"
+	"github.com/twincc/twincc/internal/preamble"
+	"github.com/twincc/twincc/internal/survey"
+)
+
+// errPreambleDoubted starts a unit again without preambles.
+var errPreambleDoubted = errors.New("a preamble may have changed the result")
+
+// doubtsPreamble reports whether a unit that used a preamble must be compiled again without.
+func (u *unit) doubtsPreamble(failure error) bool {
+	if !u.usedPreamble.Load() || u.shunsPreambles {
+		return false
+	}
+	// Messages are then exactly clang's, and the preamble cannot be the cause.
+	_, failed := errors.AsType[exited](failure)
+	return failed || leavesToCompiler(failure) || errors.Is(failure, errPreambleDoubted)
+}
+
+// checkPreambles looks for signs of what a precompiled header forgets: that
+// its host code used a device variable, or an error that clang was holding back.
+func (u *unit) checkPreambles() error {
+	if !u.usedPreamble.Load() || u.shunsPreambles {
+		return nil
+	}
+	if !survey.HasUnannouncedShadow(u.host.product, u.linkage().Relocatable) && !slices.ContainsFunc(u.passes, (*pass).mayHideError) {
+		return nil
+	}
+	u.cache.Put(u.shunKey(), true)
+	return errPreambleDoubted
+}
+
+// mayHideError goes through the inline functions of the project's own precompiled headers.
+func (p *pass) mayHideError() bool {
+	precompiled, locate := map[string]bool{}, locator(p.job.Without("-fdebug-prefix-map=*"), p.source)
+	for _, header := range p.precompiled {
+		precompiled[locate(".", header)] = true
+	}
+	// Host code calls much that is defined elsewhere. Only what a device has too is suspect there.
+	isSuspect := func(callee string) bool {
+		return p != p.host || slices.ContainsFunc(p.devices, func(device *pass) bool { return device.product.Global(callee) != nil })
+	}
+	return len(precompiled) > 0 && slices.ContainsFunc(p.survey.Module.Globals, func(g *llvmir.Global) bool {
+		return g.IsFunction() && g.IsDiscardable() && precompiled[p.survey.DefinedAt(g).File] && preamble.MayHideError(p.survey.Module, g, isSuspect)
+	})
+}
