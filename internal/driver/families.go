@@ -1,6 +1,7 @@
 package driver
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"os"
@@ -95,6 +96,14 @@ func (u *unit) familyID(p *pass, anchor string) string {
 		basis.Output, basis.Ordinal = u.args.Value("-o*"), u.ordinal
 	}
 	return unitid.Derive(basis)
+}
+
+// mentions reports whether one of the files holds one of the words.
+func mentions(paths []string, words ...string) bool {
+	return slices.ContainsFunc(paths, func(path string) bool {
+		text, err := os.ReadFile(path)
+		return err != nil || slices.ContainsFunc(words, func(word string) bool { return bytes.Contains(text, []byte(word)) })
+	})
 }
 
 // runListing runs a compile of the pass, and returns the files that it read.

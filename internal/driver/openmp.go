@@ -30,6 +30,8 @@ type openMPUnit struct {
 	table *openmp.Table
 	paths openmp.Files
 	sides map[*pass]*openMPSide
+	// sameText is set if every pass is known to preprocess the source alike.
+	sameText bool
 }
 
 // openMPSide is what one front end made of the source.
@@ -63,11 +65,15 @@ func (o *openMPUnit) analyze(ctx context.Context) error {
 		return err
 	}
 	crowded := openmp.CrowdedLines(o.sides[o.host].Side, &o.files)
+	needsText := len(crowded) > 0 || o.table.IsCounted()
+	if o.sameText = needsText && o.preprocessAlike(); o.sameText {
+		crowded, needsText = nil, false
+	}
 	err := jobs.InOrder(ctx, len(o.devices)+1, func(ctx context.Context, i int) error {
 		if i < len(o.devices) {
 			return o.translate(ctx, o.devices[i], o.table)
 		}
-		if len(crowded) == 0 && !o.table.IsCounted() {
+		if !needsText {
 			return nil
 		}
 		// The text is needed in a moment, and a core is free now. A failure is reported when it is asked for again.
@@ -84,6 +90,19 @@ func (o *openMPUnit) analyze(ctx context.Context) error {
 		return err
 	}
 	return o.resolve(ctx, pairings, crowded)
+}
+
+// preprocessAlike reports whether the devices are the host's own processor, with the host's flags.
+// Their macros then differ only in how code is positioned in memory, which few sources ask.
+func (o *openMPUnit) preprocessAlike() bool {
+	// None of these defines a macro, and the host's extra system folder only wraps the C library.
+	rest := func(p *pass) plan.Job {
+		return p.job.Without(plan.Actions...).Without("-o", "-aux-triple", "-emit-llvm-uselists", "-disable-llvm-passes", "-internal-isystem",
+			"-fopenmp-is-target-device", hostIRFlag, "--offload-targets=*", "-fopenmp-targets=*", "-fvisibility=*", "-fhalf-no-semantic-interposition",
+			"-pic-is-pie", "-dumpdir")
+	}
+	return o.source != stdinName && !slices.ContainsFunc(o.devices, func(p *pass) bool { return !slices.Equal(rest(p), rest(o.host)) }) &&
+		!strings.Contains(strings.ToUpper(strings.Join(o.host.job, " ")), "__PIE__") && !mentions(o.host.headers, "__PIE__", "__pie__")
 }
 
 // translate runs a pass's front end on the regions of a table. Only its first run is one that the user hears of.
@@ -227,11 +246,15 @@ func (o *openMPUnit) mayCountDifferently(ctx context.Context) (bool, error) {
 		return false, nil
 	}
 	for _, device := range o.devices {
-		alike, err := o.witness(ctx, device).CountsAlike(o.sides[o.host].Side)
-		if err != nil || !alike || slices.ContainsFunc(o.sides[o.host].Entities, func(e *entity.Entity) bool {
+		if !o.sameText {
+			if alike, err := o.witness(ctx, device).CountsAlike(o.sides[o.host].Side); err != nil || !alike {
+				return true, err
+			}
+		}
+		if slices.ContainsFunc(o.sides[o.host].Entities, func(e *entity.Entity) bool {
 			return e.Source.Identity.Counted && o.sides[device].module.Global(e.Source.Emitted) == nil
 		}) {
-			return true, err
+			return true, nil
 		}
 	}
 	return false, nil

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -55,7 +56,7 @@ func (s *session) runSYCL(ctx context.Context) error {
 }
 
 // syclUnit takes a SYCL source through the pipeline. The passes run as the compiler would run
-// them, and describe their kernels as they go. Only a repair makes the host's run twice.
+// them, and describe their kernels as they go. Only a repair that was not foreseen makes the host's run twice.
 type syclUnit struct {
 	*unit
 	reader sycl.Reader
@@ -78,21 +79,22 @@ func (y *syclUnit) analyze(ctx context.Context) error {
 	if err := y.pin(ctx); err != nil {
 		return err
 	}
-	if err := y.compileDevices(ctx); err != nil {
+	expected, err := y.compileDevicesAndForesee(ctx)
+	if err != nil {
 		return err
 	}
 	host, err := y.compileHost(ctx)
 	if err != nil {
 		return err
 	}
-	var keys map[string]string
+	keys := expected
 	// A look-up that reaches the wrong kernel can fail that assertion.
 	if !host.Failed() || bytes.Contains(host.Stderr, []byte(sizeAssertion)) {
 		if keys, err = y.agree(ctx, string(host.Stdout)); err != nil {
 			return err
 		}
 	}
-	if len(keys) > 0 && (host.Failed() || !finding.HasError(y.findings)) {
+	if !maps.Equal(keys, expected) && (host.Failed() || !finding.HasError(y.findings)) {
 		if err := os.WriteFile(y.header, []byte(y.reader.Header.Rekey(keys)), 0o600); err != nil {
 			return err
 		}
@@ -105,6 +107,39 @@ func (y *syclUnit) analyze(ctx context.Context) error {
 		return nil
 	}
 	return y.report(y.host, host)
+}
+
+// compileDevicesAndForesee runs the device passes. If the user's code asks which pass it is in, the host parses it meanwhile,
+// so that the header is repaired before the host's real pass, which then only confirms the keys that are returned.
+func (y *syclUnit) compileDevicesAndForesee(ctx context.Context) (map[string]string, error) {
+	first, layouts := y.devices[0], ""
+	if !mentions(userHeaders(first.job, first.headers), "__SYCL_DEVICE_ONLY__") {
+		return nil, y.compileDevices(ctx)
+	}
+	parse := describingOnly(y.host.job)
+	err := jobs.InOrder(ctx, 2, func(ctx context.Context, i int) error {
+		if i == 0 {
+			return y.compileDevices(ctx)
+		}
+		result, err := y.host.runEdited(ctx, "describe", parse, y.host.edits)
+		if !result.Failed() {
+			layouts = string(result.Stdout)
+		}
+		return err
+	})
+	if err != nil || layouts == "" {
+		return nil, err
+	}
+	keys, err := y.agree(ctx, layouts)
+	if y.findings = nil; err != nil {
+		// The real pass will meet the same trouble, and say it.
+		return nil, ctx.Err()
+	}
+	return keys, os.WriteFile(y.header, []byte(y.reader.Header.Rekey(keys)), 0o600)
+}
+
+func describingOnly(job plan.Job) plan.Job {
+	return quietly(job).Without(plan.Actions...).Without("-o", "-emit-llvm-uselists").With("-fsyntax-only").With(sycl.DumpFlags...)
 }
 
 func countSizeErrors(stderr []byte) int {
@@ -268,8 +303,7 @@ func (y *syclUnit) compileHost(ctx context.Context) (host jobs.Result, err error
 
 // describe parses a source only to read its entities.
 func (y *syclUnit) describe(ctx context.Context, p *pass, job plan.Job, edits sourceEdits) (*entity.Side, error) {
-	job = quietly(job).Without(plan.Actions...).Without("-o", "-emit-llvm-uselists").With("-fsyntax-only").With(sycl.DumpFlags...)
-	result, err := p.runEdited(ctx, "describe", job, edits)
+	result, err := p.runEdited(ctx, "describe", describingOnly(job), edits)
 	if err == nil && result.Failed() && !bytes.Contains(result.Stderr, []byte(sizeAssertion)) {
 		err = p.secondRunFailed(result)
 	}
