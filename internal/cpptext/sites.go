@@ -91,12 +91,14 @@ func Spellings(dump string, at entity.Position) []string {
 	wanted := absolute(at.File)
 	for line := range strings.Lines(dump) {
 		_, rest, _ := strings.Cut(line, " '")
-		token, rest, _ := strings.Cut(rest, "'\t")
+		token, rest, _ := strings.Cut(rest, "'")
 		if !isRanked(token) {
 			continue
 		}
 		_, location, _ := strings.Cut(rest, "Loc=<")
-		expansion, spelling, _ := strings.Cut(strings.TrimRight(location, ">\n"), " <Spelling=")
+		// Since clang 23 the token's flags follow its location.
+		location = location[:max(strings.LastIndexByte(location, '>'), 0)]
+		expansion, spelling, _ := strings.Cut(strings.TrimRight(location, ">"), " <Spelling=")
 		fileAndLine := expansion[:max(strings.LastIndexByte(expansion, ':'), 0)]
 		if file, ok := strings.CutSuffix(fileAndLine, ":"+strconv.Itoa(at.Line)); ok && absolute(file) == wanted {
 			spellings = append(spellings, cmp.Or(spelling, expansion))

@@ -88,7 +88,8 @@ func newPass(u *unit, index int) (*pass, error) {
 			p.job = p.job.With(plan.Spell(flag, path)...)
 		}
 	}
-	if u.derivesID() && p.job.Has("-cuid=*") {
+	// The new offload driver of clang 19 gives relocatable code no id, and the source's inode is used in its place.
+	if u.derivesID() && (p.job.Has("-cuid=*") || u.planned.Model == plan.CUDA && p.job.Has("-fgpu-rdc")) {
 		p.job = p.job.Without("-cuid=*").With(unitid.PlaceholderFlag)
 	}
 	return p, nil
