@@ -62,7 +62,7 @@ func (p *pass) precompile(ctx context.Context, job plan.Job, c cut, pch *precomp
 	}
 	rule := p.tempFile(".d")
 	result, err := p.run(ctx, "preamble "+p.name, job.Without(slices.Concat(plan.Actions, embedFlags, sideFileFlags)...).
-		With("-emit-pch", "-fno-pch-timestamp", "-ivfsoverlay", overlay).With(listingHeaders(rule)...).
+		With("-emit-pch", "-fno-pch-timestamp", "-fno-temp-file", "-ivfsoverlay", overlay).With(listingHeaders(rule)...).
 		WithOutput(pch.path).WithInput(job.Language(), c.header))
 	if err == nil && !result.Failed() {
 		text, _ := os.ReadFile(rule)
