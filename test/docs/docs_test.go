@@ -128,7 +128,8 @@ func (s step) judge(output string, failed bool) error {
 		if shown == "..." {
 			continue
 		}
-		pattern := regexp.MustCompile("^" + strings.ReplaceAll(regexp.QuoteMeta(squeeze(shown)), `\.\.\.`, ".*") + "$")
+		wildcards := strings.NewReplacer(` \.\.\. `, " (.* )?", `\.\.\.`, ".*")
+		pattern := regexp.MustCompile("^" + wildcards.Replace(regexp.QuoteMeta(squeeze(shown))) + "$")
 		at := slices.IndexFunc(lines, func(line string) bool { return pattern.MatchString(squeeze(line)) })
 		if at < 0 {
 			return fmt.Errorf("the page shows a line that is not there, or not in that order: %s", shown)
