@@ -128,7 +128,7 @@ func (s step) judge(output string, failed bool) error {
 		if shown == "..." {
 			continue
 		}
-		wildcards := strings.NewReplacer(` \.\.\. `, " (.* )?", `\.\.\.`, ".*")
+		wildcards := strings.NewReplacer(`\.\.\. `, "(.* )?", `\.\.\.`, ".*")
 		pattern := regexp.MustCompile("^" + wildcards.Replace(regexp.QuoteMeta(squeeze(shown))) + "$")
 		at := slices.IndexFunc(lines, func(line string) bool { return pattern.MatchString(squeeze(line)) })
 		if at < 0 {
