@@ -1,6 +1,7 @@
 package cache
 
 import (
+	"bufio"
 	"bytes"
 	"crypto/sha256"
 	"encoding/gob"
@@ -31,6 +32,11 @@ const (
 	serverRest = time.Minute
 )
 
+// Bulky is a value with a large part in an unexported field. That part is streamed, where gob would hold copies of it.
+type Bulky interface {
+	Bulk() *[]byte
+}
+
 // encode compresses a value and appends a sum of that and the key, so that an
 // entry which is damaged, or is some other key's, does not pass.
 func encode(key Key, value any) ([]byte, error) {
@@ -38,6 +44,11 @@ func encode(key Key, value any) ([]byte, error) {
 	compressor := s2.NewWriter(&entry, s2.WriterConcurrency(1), s2.WriterBlockSize(blockBytes))
 	if err := gob.NewEncoder(compressor).Encode(value); err != nil {
 		return nil, err
+	}
+	if bulky, ok := value.(Bulky); ok {
+		if _, err := compressor.Write(*bulky.Bulk()); err != nil {
+			return nil, err
+		}
 	}
 	if err := compressor.Close(); err != nil {
 		return nil, err
@@ -58,7 +69,13 @@ func decode(key Key, entry []byte, value any) bool {
 		return false
 	}
 	expanded := s2.NewReader(bytes.NewReader(entry[:end]), s2.ReaderMaxBlockSize(blockBytes), s2.ReaderAllocBlock(1024))
-	return gob.NewDecoder(io.LimitReader(expanded, maxEntryBytes)).Decode(value) == nil
+	// Given a buffered reader, gob takes no more from it than the value.
+	stream := bufio.NewReader(io.LimitReader(expanded, maxEntryBytes))
+	err := gob.NewDecoder(stream).Decode(value)
+	if bulky, ok := value.(Bulky); ok && err == nil {
+		*bulky.Bulk(), err = io.ReadAll(stream)
+	}
+	return err == nil
 }
 
 // Get reads an entry from this machine.

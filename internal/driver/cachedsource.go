@@ -16,7 +16,7 @@ import (
 // emitted is the result of a front end.
 type emitted struct {
 	jobs.Result
-	IR      []byte
+	ir      []byte
 	Headers []string
 	// FromPreamble is set if a preamble stood in for some of the headers.
 	FromPreamble bool
@@ -24,6 +24,9 @@ type emitted struct {
 	Precompiled  []string
 	NamedByDebug []string
 }
+
+// Bulk implements cache.Bulky.
+func (e *emitted) Bulk() *[]byte { return &e.ir }
 
 // emitIR runs a front end, unless the cache has its result.
 func (p *pass) emitIR(ctx context.Context, job plan.Job, edits sourceEdits) (emitted, error) {
@@ -49,7 +52,7 @@ func (p *pass) emitIR(ctx context.Context, job plan.Job, edits sourceEdits) (emi
 		}
 	}
 	if err == nil && !out.Failed() {
-		p.keep(name, q, read, out)
+		p.keep(name, q, read, new(out))
 	}
 	return out, err
 }

@@ -133,8 +133,8 @@ func (p *pass) translate(ctx context.Context, job plan.Job, edits sourceEdits) (
 	}
 	t.headers, t.precompiled, t.namedByDebug = product.Headers, product.Precompiled, product.NamedByDebug
 	if need == otherDebug {
-		t.product, err = parseIR(product.IR)
-	} else if t.survey, err = p.read(product.IR, forProduct); err == nil {
+		t.product, err = parseIR(product.ir)
+	} else if t.survey, err = p.read(product.ir, forProduct); err == nil {
 		if t.product = t.survey.Module; need == typeDebug && t.survey.Partial {
 			err = surveyApart(ctx)
 		}
@@ -158,7 +158,7 @@ func (p *pass) describe(ctx context.Context, job plan.Job, edits sourceEdits) (*
 	if out.Failed() {
 		return nil, p.secondRunFailed(out.Result)
 	}
-	return p.read(out.IR, job)
+	return p.read(out.ir, job)
 }
 
 // listingHeaders makes a compile write every file that it reads to a make rule.
@@ -178,7 +178,7 @@ func (p *pass) runIR(ctx context.Context, job plan.Job, edits sourceEdits) (emit
 		return out, err
 	}
 	out.Headers = slices.DeleteFunc(depfile.Parse(string(text)), isVirtual)
-	out.IR, err = os.ReadFile(ir)
+	out.ir, err = os.ReadFile(ir)
 	os.Remove(ir)
 	return out, err
 }

@@ -214,8 +214,8 @@ func (p *pass) runAfter(ctx context.Context, job plan.Job, c cut, pch *precompil
 	}
 	messages, same := pch.Headers.Messages(pch.Warnings, string(out.Stderr), p.source, c.Level)
 	out.Stderr, out.NamedByDebug = []byte(messages), pch.NamedByDebug
-	usesEarly := slices.ContainsFunc(pch.Early, func(name string) bool { return bytes.Contains(out.IR, []byte(llvmir.Escape(name))) })
-	return out, same && !usesEarly && !pch.Headers.ShowsIn(out.IR), nil
+	usesEarly := slices.ContainsFunc(pch.Early, func(name string) bool { return bytes.Contains(out.ir, []byte(llvmir.Escape(name))) })
+	return out, same && !usesEarly && !pch.Headers.ShowsIn(out.ir), nil
 }
 
 func (p *pass) showHeader(c cut) (overlay string, err error) {

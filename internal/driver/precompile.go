@@ -85,7 +85,7 @@ func (p *pass) compareWith(ctx context.Context, job plan.Job, c cut, pch *precom
 	if err != nil || !same || !bytes.Equal(after.Stderr, direct.Stderr) {
 		return "clang says other things after it", err
 	}
-	before, err := parseIR(direct.IR)
+	before, err := parseIR(direct.ir)
 	if err != nil {
 		return "", err
 	}
@@ -96,7 +96,7 @@ func (p *pass) compareWith(ctx context.Context, job plan.Job, c cut, pch *precom
 		})
 	}
 	var codes [2]string
-	for i, ir := range [][]byte{direct.IR, after.IR} {
+	for i, ir := range [][]byte{direct.ir, after.ir} {
 		if codes[i], err = codeOf(ir, keepsDebug, pch.NamedByDebug); err != nil {
 			return "", err
 		}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
 	"strconv"
 	"sync/atomic"
@@ -21,6 +22,8 @@ import (
 	"github.com/twincc/twincc/internal/jobs"
 	"github.com/twincc/twincc/internal/plan"
 )
+
+const gcPercent = 50
 
 // session is what all the work for one command shares.
 type session struct {
@@ -77,6 +80,8 @@ func (s *session) within(ctx context.Context, work func(*session, context.Contex
 		s.cache = cache.Open(*s.Cache)
 		s.runner.BeforeStart = s.cache.Disk.Settle
 	}
+	// Most of the heap is IR text, which holds no pointers, so collecting often costs little.
+	debug.SetGCPercent(gcPercent)
 	err = work(s, ctx)
 	if s.cache != nil {
 		if serverErr := s.cache.Close(); serverErr != nil && s.Verbose {

@@ -88,6 +88,9 @@ const (
 	sampleSize  = 64 << 10
 )
 
+// buffers spare the heap the megabytes of headers that one compile reads.
+var buffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
+
 func (d *Disk) read(path string) contents {
 	return d.contents.get(path, func() contents {
 		stamp, isRegular := stampOf(path)
@@ -99,11 +102,18 @@ func (d *Disk) read(path string) contents {
 				return contents{stamp: stamp, digest: digest}
 			}
 		}
-		data, err := os.ReadFile(path)
+		file, err := os.Open(path)
 		if err != nil {
 			return contents{}
 		}
-		return contents{stamp, sha256.Sum256(data), scan(data)}
+		defer file.Close()
+		data, _ := buffers.Get().(*bytes.Buffer)
+		defer buffers.Put(data)
+		data.Reset()
+		if _, err := data.ReadFrom(file); err != nil {
+			return contents{}
+		}
+		return contents{stamp, sha256.Sum256(data.Bytes()), scan(data.Bytes())}
 	})
 }
 
