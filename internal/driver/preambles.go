@@ -40,6 +40,7 @@ type precompiled struct {
 	File     cache.File
 	Headers  preamble.Headers
 	Warnings string
+	Made     time.Time
 	// A survey of the headers themselves would name these globals, and emit the Early
 	// ones ahead of their first use. One after a precompiled header does neither.
 	NamedByDebug, Early []string
@@ -141,7 +142,7 @@ func (p *pass) choosePreamble(ctx context.Context, job plan.Job) (cut, *precompi
 		if pch := p.findPreamble(cuts[level]); pch != nil && pch.Rejected != "" {
 			e.Rejected = level
 		} else if pch != nil {
-			built, e.Built = pch, level
+			built, e.Built, e.BuiltAt = pch, level, pch.Made
 		}
 	}
 	p.addHistory(&e)

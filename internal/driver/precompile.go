@@ -33,7 +33,7 @@ func (p *pass) makePreamble(ctx context.Context, job plan.Job, c cut) (*precompi
 	if pch := p.findPreamble(c); pch != nil {
 		return pch, nil
 	}
-	pch := &precompiled{path: p.cache.Draft(c.key)}
+	pch := &precompiled{path: p.cache.Draft(c.key), Made: time.Now()}
 	defer os.Remove(pch.path)
 	text, _ := p.files.From(positionOf(p.source))
 	alone := sourceEdits{p.source: text[:c.End]}

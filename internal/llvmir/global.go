@@ -184,7 +184,12 @@ func (u Use) Arguments() []Operand {
 // Location returns the instruction's DILocation, or nil.
 func (u Use) Location() *Node { return u.module.debugAttachment(u.rest) }
 
-// IsUndefined reports whether a variable is defined with no value, as the host's shadow of a device variable is.
+// IsUndefined reports whether a variable is defined with no value, as the host's shadow of a
+// device variable is. An object of an empty class has none either, and does not count.
 func (g *Global) IsUndefined() bool {
-	return !g.IsFunction() && (strings.Contains(g.header, " undef,") || strings.HasSuffix(g.header, " undef\n"))
+	if g.IsFunction() || !strings.Contains(g.header, " undef,") && !strings.HasSuffix(g.header, " undef\n") {
+		return false
+	}
+	name, isNamed := first(g.header, tokenLocal)
+	return !isNamed || !slices.ContainsFunc(g.module.items, func(it item) bool { return it.text == name.text+" = type { i8 }\n" })
 }

@@ -48,6 +48,7 @@ type Evidence struct {
 	Sightings Sightings
 	// Built is the longest level that has a preamble, or -1. No level from Rejected on can have one.
 	Built, Rejected int
+	BuiltAt         time.Time
 	// Rebuilding is set if this command has run before. ChangedHeaders have changed since, the last at ChangedAt.
 	Rebuilding     bool
 	ChangedHeaders []string
@@ -82,10 +83,11 @@ func Choose(e Evidence) int {
 
 // others counts the other sources at a level. A header that is being edited would
 // spoil the preamble each time, so only those compiled since its last change count.
+// Nor do those from before the preamble at hand, which were the reason for that one.
 func (e Evidence) others(level int) int {
 	count := 0
 	for _, s := range e.Sightings[e.Hashes[level]] {
-		if s.Source != e.Source && s.At.After(e.ChangedAt) {
+		if s.Source != e.Source && s.At.After(e.ChangedAt) && s.At.After(e.BuiltAt) {
 			count++
 		}
 	}

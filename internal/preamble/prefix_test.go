@@ -59,6 +59,7 @@ func TestChoose(t *testing.T) {
 		"third file":                   {Evidence{Sightings: seen(3, 7, 8)}, 3},
 		"longer, for too few":          {Evidence{Sightings: seen(3, 7, 8), Built: 2}, 1},
 		"longer, for enough":           {Evidence{Sightings: seen(3, 5, 6, 7, 8), Built: 2}, 3},
+		"longer, for earlier files":    {Evidence{Sightings: seen(3, 5, 6, 7, 8), Built: 2, BuiltAt: now}, 1},
 		"source edited":                {Evidence{Rebuilding: true}, 4},
 		"header edited":                {Evidence{Rebuilding: true, ChangedHeaders: []string{"src/own.h"}}, 3},
 		"nested header edited":         {Evidence{Rebuilding: true, ChangedHeaders: []string{"inc/lib/deep.h"}}, 1},
