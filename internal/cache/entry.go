@@ -27,7 +27,7 @@ const (
 const (
 	// maxEntryBytes bounds what an entry may expand to.
 	maxEntryBytes = 2 << 30
-	blockBytes    = 256 << 10
+	blockBytes    = 32 << 10
 	// serverRest is how long every command leaves a server alone after it has failed one.
 	serverRest = time.Minute
 )

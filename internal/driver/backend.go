@@ -19,6 +19,7 @@ import (
 	"github.com/twincc/twincc/internal/jobs"
 	"github.com/twincc/twincc/internal/llvmir"
 	"github.com/twincc/twincc/internal/plan"
+	"github.com/twincc/twincc/internal/preamble"
 	"github.com/twincc/twincc/internal/unitid"
 )
 
@@ -141,6 +142,7 @@ func (p *pass) embed(object []byte, holders []*llvmir.Global, awaitInputs func()
 // irEdits collects the repairs, and undoes what twincc's own flags and footer left in the IR.
 func (p *pass) irEdits() llvmir.Edits {
 	edits := p.survey.Edits(p.product)
+	edits.Hoist = preamble.Displaced(p.product)
 	edits.Contract = fusesEverywhere(p.jobs[p.index])
 	if p.debugNeed() == noDebug {
 		stripping := p.product.Stripping(p.namedByDebug)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"runtime/debug"
 	"slices"
 	"strconv"
 	"sync"
@@ -184,6 +185,9 @@ func (p *pass) runIR(ctx context.Context, job plan.Job, edits sourceEdits) (emit
 }
 
 func parseIR(ir []byte) (*llvmir.Module, error) {
+	if len(ir) > muchIR {
+		debug.SetGCPercent(tightGCPercent)
+	}
 	// Nothing writes to the bytes again, and a copy would double our memory.
 	module, err := llvmir.Parse(unsafe.String(unsafe.SliceData(ir), len(ir)))
 	if err != nil {

@@ -16,6 +16,7 @@ import (
 	"github.com/twincc/twincc/internal/jobs"
 	"github.com/twincc/twincc/internal/llvmir"
 	"github.com/twincc/twincc/internal/plan"
+	"github.com/twincc/twincc/internal/preamble"
 )
 
 // preamblePatience bounds the wait for another process that is making the same preamble.
@@ -117,6 +118,7 @@ func codeOf(ir []byte, keepsDebug bool, namedByDebug []string) (string, error) {
 	if !keepsDebug {
 		edits = module.Stripping(namedByDebug)
 	}
+	edits.Hoist = preamble.Displaced(module)
 	var text strings.Builder
 	err = module.Write(&text, edits)
 	lines := slices.DeleteFunc(strings.Split(text.String(), "\n"), func(line string) bool { return strings.HasPrefix(line, "%") })

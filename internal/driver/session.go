@@ -23,7 +23,13 @@ import (
 	"github.com/twincc/twincc/internal/plan"
 )
 
-const gcPercent = 50
+// A cache hit or a small file should end before the first collection. Once there is much
+// IR, that is most of the heap and holds no pointers, so collecting often costs little.
+const (
+	relaxedGCPercent = 300
+	tightGCPercent   = 40
+	muchIR           = 1 << 20
+)
 
 // session is what all the work for one command shares.
 type session struct {
@@ -80,8 +86,7 @@ func (s *session) within(ctx context.Context, work func(*session, context.Contex
 		s.cache = cache.Open(*s.Cache)
 		s.runner.BeforeStart = s.cache.Disk.Settle
 	}
-	// Most of the heap is IR text, which holds no pointers, so collecting often costs little.
-	debug.SetGCPercent(gcPercent)
+	debug.SetGCPercent(relaxedGCPercent)
 	err = work(s, ctx)
 	if s.cache != nil {
 		if serverErr := s.cache.Close(); serverErr != nil && s.Verbose {

@@ -17,6 +17,8 @@ type Edits struct {
 	Rename map[string]string
 	// Remove lists globals to leave out. One that is still used must be renamed to another.
 	Remove map[string]bool
+	// Hoist lists, in order, functions to write before all others.
+	Hoist []string
 	// Postpone lists, in order, declarations to write last, whose place would otherwise show what was stripped.
 	Postpone []string
 	// Bytes gives string constants new contents.
@@ -63,13 +65,19 @@ func (m *Module) Write(out io.Writer, edits Edits) error {
 		groups: map[string]string{}, groupNumbers: map[string]string{},
 	}
 	w.findRecounted()
+	hoist := edits.Hoist
 	for _, it := range m.items {
-		if it.global == nil || !slices.Contains(edits.Postpone, it.global.Name) {
+		for ; len(hoist) > 0 && it.global != nil && it.global.IsFunction(); hoist = hoist[1:] {
+			w.writeGlobal(m.byName[hoist[0]])
+		}
+		if it.global == nil || !slices.Contains(edits.Postpone, it.global.Name) && !slices.Contains(edits.Hoist, it.global.Name) {
 			w.writeItem(it)
 		}
 	}
 	for _, name := range edits.Postpone {
-		w.writeGlobal(m.byName[name])
+		if !slices.Contains(edits.Hoist, name) {
+			w.writeGlobal(m.byName[name])
+		}
 	}
 	for n, old := range w.groupOrder {
 		w.put("attributes #", strconv.Itoa(n), " = ", w.groups[old])
@@ -98,7 +106,7 @@ func (w *writer) findRecounted() {
 			w.recounted[used] = true
 		}
 	}
-	for _, name := range slices.Concat(w.Export, w.Postpone) {
+	for _, name := range slices.Concat(w.Export, w.Hoist, w.Postpone) {
 		w.recounted[name] = true
 	}
 	for name := range w.Copies.Bytes {

@@ -54,6 +54,11 @@ func isDiagnostic(line string) bool {
 func parseJob(text string) (Job, string, error) {
 	var job Job
 	for strings.HasPrefix(text, ` "`) {
+		// Most words have no escape.
+		if end := 2 + strings.IndexAny(text[2:], `"\`); end >= 2 && text[end] == '"' {
+			job, text = append(job, text[2:end]), text[end+1:]
+			continue
+		}
 		var word strings.Builder
 		at := 2
 		for ; at < len(text) && text[at] != '"'; at++ {

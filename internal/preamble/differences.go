@@ -88,3 +88,13 @@ func isProvided(name string) bool {
 	return slices.ContainsFunc([]string{"llvm.", "vprintf", "printf", "malloc", "free", "_Znw", "_Zna", "_Zdl", "_Zda"},
 		func(prefix string) bool { return strings.HasPrefix(name, prefix) })
 }
+
+// Displaced lists the functions with which clang's HIP header begins every device
+// module, if the module has them. After a precompiled header they come later.
+func Displaced(module *llvmir.Module) []string {
+	names := []string{"__cxa_pure_virtual", "llvm.trap", "__cxa_deleted_virtual"}
+	if slices.ContainsFunc(names, func(name string) bool { return module.Global(name) == nil }) || !module.Global(names[0]).Has("weak") {
+		return nil
+	}
+	return names
+}
