@@ -13,6 +13,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/ianlancetaylor/demangle"
+
 	"github.com/twincc/twincc/internal/testkit"
 	"github.com/twincc/twincc/internal/testkit/oracle"
 	"github.com/twincc/twincc/internal/testkit/toolchain"
@@ -212,6 +214,7 @@ func (j judge) checkDemangling(launches []oracle.Launch) error {
 		}
 	}
 	// Each demangler rejects a few of the names that clang itself makes, so one of them is enough.
+	names = slices.DeleteFunc(names, func(name string) bool { return demangle.Filter(name) != name })
 	for _, demangler := range []string{"llvm-cxxfilt", "c++filt"} {
 		if len(names) == 0 {
 			return nil
