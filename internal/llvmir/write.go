@@ -66,7 +66,7 @@ func (m *Module) Write(out io.Writer, edits Edits) error {
 	}
 	w.findRecounted()
 	hoist := edits.Hoist
-	for _, it := range m.items {
+	for _, it := range m.settledItems() {
 		for ; len(hoist) > 0 && it.global != nil && it.global.IsFunction(); hoist = hoist[1:] {
 			w.writeGlobal(m.byName[hoist[0]])
 		}

@@ -82,6 +82,15 @@ func counterparts(side, marked []*entity.Entity) map[*entity.Entity]*entity.Enti
 				lists[shape] = append(lists[shape], e)
 			}
 		}
+		// Variables that host code uses come in another order each time.
+		for _, list := range lists {
+			if list[0].Kind == entity.Variable {
+				slices.SortStableFunc(list, func(a, b *entity.Entity) int {
+					return cmp.Or(slices.Compare(a.Source.Identity.Order, b.Source.Identity.Order),
+						cmp.Compare(withoutTags(tag, a.Source.Emitted), withoutTags(tag, b.Source.Emitted)))
+				})
+			}
+		}
 		return lists
 	}
 	found := map[*entity.Entity]*entity.Entity{}
