@@ -13,7 +13,9 @@ func (m *Module) settledItems() []item {
 	maps.DeleteFunc(kept, func(name string, _ bool) bool {
 		g := m.byName[name]
 		isStatic := strings.HasPrefix(name, "_ZL") || strings.Contains(name, "12_GLOBAL__N_1")
-		return g == nil || g.IsFunction() || !g.Has("externally_initialized") || !g.IsDiscardable() && !isStatic
+		// A managed variable is two globals, which clang emits in the source's order.
+		isManaged := strings.HasSuffix(name, ".managed") || m.byName[name+".managed"] != nil
+		return g == nil || isManaged || g.IsFunction() || !g.Has("externally_initialized") || !g.IsDiscardable() && !isStatic
 	})
 	if len(kept) < 2 {
 		return m.items
