@@ -15,7 +15,7 @@ func externalize(p *Pairing) {
 	}
 	suffixed := map[string]*entity.Entity{}
 	for _, e := range p.device.Entities {
-		if plain := plainName(e); e.Kind != entity.Reference && plain != e.Source.Emitted {
+		if plain := PlainName(e); e.Kind != entity.Reference && plain != e.Source.Emitted {
 			suffixed[plain] = e
 		}
 	}

@@ -133,13 +133,13 @@ func placesKey(e *entity.Entity) string {
 // isEvident covers nearly all code: one entity on each side, from one spot, already under one name.
 func isEvident(g Group, witness Witness) bool {
 	id := g.Host[0].Source.Identity
-	return len(g.Host) == 1 && len(g.Device) == 1 && plainName(g.Host[0]) == plainName(g.Device[0]) &&
+	return len(g.Host) == 1 && len(g.Device) == 1 && PlainName(g.Host[0]) == PlainName(g.Device[0]) &&
 		len(id.Hidden)+len(g.Device[0].Source.Identity.Hidden) == 0 && witness.IsPlain(id.Places)
 }
 
 // pairByName is for names that are known to mean the same on both sides.
 func (p *Pairing) pairByName(g Group) {
-	for _, same := range groupBy(g, plainName) {
+	for _, same := range groupBy(g, PlainName) {
 		for _, e := range same.Host {
 			if len(same.Device) == 0 {
 				p.unpaired[e] = unpaired{fault: absent}

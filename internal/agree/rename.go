@@ -25,7 +25,7 @@ func rename(u *entity.Unit, pairings []*Pairing, linkage Linkage) {
 			if claimed[twin] = true; twin == nil || twin.Name == e.Name {
 				continue
 			}
-			if plainName(twin) != plainName(e) {
+			if PlainName(twin) != PlainName(e) {
 				addRepair(twin, "renamed from "+twin.Name+" to "+e.Name+", because this pass numbered a lambda or local type differently")
 			}
 			twin.Name = e.Name
@@ -47,7 +47,7 @@ func tagShared(u *entity.Unit, pairings []*Pairing) {
 			continue
 		}
 		for _, p := range pairings {
-			if twin := p.twins[e]; twin != nil && plainName(twin) != plainName(e) {
+			if twin := p.twins[e]; twin != nil && PlainName(twin) != PlainName(e) {
 				e.Name = mangle.Tag(e.Name, e.Source.Identifier, twinTag)
 				break
 			}

@@ -88,7 +88,8 @@ func (p *Pairing) NoteBuilt(requested []*entity.Entity) {
 	}
 }
 
-func plainName(e *entity.Entity) string {
+// PlainName is the name that the compiler gave an entity, without any unit suffix.
+func PlainName(e *entity.Entity) string {
 	name, _ := mangle.CutUnitSuffix(e.Source.Emitted)
 	return name
 }

@@ -52,7 +52,7 @@ func (w *Ordered) Testify(host, device *entity.Side, groups []agree.Group) (map[
 	doubtful, alike := slices.DeleteFunc(slices.Clone(groups), w.needsNoText), false
 	isNumbered := func(g agree.Group) bool {
 		return alike && !slices.ContainsFunc(g.Host, func(e *entity.Entity) bool {
-			return !slices.ContainsFunc(g.Device, func(twin *entity.Entity) bool { return plainName(twin) == plainName(e) })
+			return !slices.ContainsFunc(g.Device, func(twin *entity.Entity) bool { return agree.PlainName(twin) == agree.PlainName(e) })
 		})
 	}
 	if len(doubtful) > 0 {

@@ -7,7 +7,6 @@ import (
 	"github.com/twincc/twincc/internal/agree"
 	"github.com/twincc/twincc/internal/cpptext"
 	"github.com/twincc/twincc/internal/entity"
-	"github.com/twincc/twincc/internal/mangle"
 )
 
 // view is one side's sites on the lines in doubt. A label is equal for two sides' sites if they are one in the source.
@@ -131,18 +130,13 @@ func (v *view) compile(pass Pass, text *cpptext.Preprocessed, side *entity.Side,
 	}
 	byName := map[string]*entity.Entity{}
 	for _, e := range exploded.Entities {
-		byName[plainName(e)] = e
+		byName[agree.PlainName(e)] = e
 	}
 	v.exploded = map[*entity.Entity]*entity.Entity{}
 	for _, e := range side.Entities {
-		v.exploded[e] = byName[plainName(e)]
+		v.exploded[e] = byName[agree.PlainName(e)]
 	}
 	return nil
-}
-
-func plainName(e *entity.Entity) string {
-	name, _ := mangle.CutUnitSuffix(e.Source.Emitted)
-	return name
 }
 
 // siteOf joins the labels of an entity's visible and marked types, or returns the first type that has no counterpart.

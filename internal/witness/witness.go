@@ -95,9 +95,9 @@ func (h *hearing) examine(g agree.Group) agree.Group {
 	// Then some name of the host's is not among the device's.
 	names := map[string]bool{}
 	for _, e := range g.Device {
-		names[plainName(e)] = true
+		names[agree.PlainName(e)] = true
 	}
-	namesAgree := len(names) == 0 || !slices.ContainsFunc(g.Host, func(e *entity.Entity) bool { return !names[plainName(e)] })
+	namesAgree := len(names) == 0 || !slices.ContainsFunc(g.Host, func(e *entity.Entity) bool { return !names[agree.PlainName(e)] })
 	for _, e := range g.Host {
 		places := allPlaces(e)
 		if at := slices.IndexFunc(places, h.isUnseen); at >= 0 {
