@@ -2,6 +2,7 @@ package offload
 
 import (
 	"github.com/twincc/twincc/internal/audit"
+	"github.com/twincc/twincc/internal/filewalk"
 	"github.com/twincc/twincc/internal/gpu"
 )
 
@@ -63,5 +64,5 @@ func Check(paths []string, options CheckOptions) (*Report, error) {
 	for _, u := range result.Unverified {
 		report.Unverified = append(report.Unverified, Unverified{u.File, string(u.Reason), u.Registrations})
 	}
-	return report, join(result.Unreadable)
+	return report, filewalk.Join(result.Unreadable)
 }

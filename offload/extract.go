@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/twincc/twincc/internal/blob"
+	"github.com/twincc/twincc/internal/filewalk"
 	"github.com/twincc/twincc/internal/format"
 	"github.com/twincc/twincc/internal/format/device"
 	"github.com/twincc/twincc/internal/gpu"
@@ -34,7 +35,7 @@ func Extract(paths []string, dir string, options ExtractOptions) ([]string, erro
 		}
 		return nil
 	})
-	return x.written, join(failures)
+	return x.written, filewalk.Join(failures)
 }
 
 type extractor struct {

@@ -11,13 +11,12 @@
 package offload
 
 import (
-	"errors"
 	"sync"
 
 	"github.com/twincc/twincc/internal/entity"
+	"github.com/twincc/twincc/internal/filewalk"
 	"github.com/twincc/twincc/internal/format/device"
 	"github.com/twincc/twincc/internal/gpufile"
-	"github.com/twincc/twincc/internal/input"
 	"github.com/twincc/twincc/internal/mangle"
 )
 
@@ -113,7 +112,7 @@ func List(paths ...string) ([]File, error) {
 		}
 		return err
 	})
-	return files, join(failures)
+	return files, filewalk.Join(failures)
 }
 
 func exportImage(image *device.Image, names *demangler) Image {
@@ -143,12 +142,4 @@ func (d *demangler) of(name string) string {
 		text, _ = d.known.LoadOrStore(name, mangle.Readable(name))
 	}
 	return text.(string)
-}
-
-func join(failures []*input.Error) error {
-	errs := make([]error, len(failures))
-	for i, failure := range failures {
-		errs[i] = failure
-	}
-	return errors.Join(errs...)
 }

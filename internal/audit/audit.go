@@ -7,9 +7,9 @@ import (
 	"strconv"
 
 	"github.com/twincc/twincc/internal/entity"
+	"github.com/twincc/twincc/internal/filewalk"
 	"github.com/twincc/twincc/internal/finding"
 	"github.com/twincc/twincc/internal/gpufile"
-	"github.com/twincc/twincc/internal/input"
 )
 
 // Options tune a check. The zero value is the default.
@@ -25,7 +25,7 @@ type Report struct {
 	Findings   []finding.Finding
 	Unverified []Unverified
 	// Unreadable files have no other entry in the report.
-	Unreadable []*input.Error
+	Unreadable []*filewalk.Error
 	// Files counts those with GPU code, and Verified the registrations that were compared with every target.
 	Files, FatBinaries, Verified int
 }

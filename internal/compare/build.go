@@ -2,12 +2,12 @@ package compare
 
 import (
 	"cmp"
-	"errors"
 	"slices"
 	"strconv"
 	"sync"
 
 	"github.com/twincc/twincc/internal/entity"
+	"github.com/twincc/twincc/internal/filewalk"
 	"github.com/twincc/twincc/internal/format"
 	"github.com/twincc/twincc/internal/gpufile"
 	"github.com/twincc/twincc/internal/mangle"
@@ -46,11 +46,7 @@ type symbol struct {
 // Read gathers the GPU code under a path.
 func Read(path string) (*Build, error) {
 	build := &Build{path: path, sides: map[string]*side{}, hostNames: map[string][]string{}}
-	var errs []error
-	for _, failure := range gpufile.Walk([]string{path}, build.addFile) {
-		errs = append(errs, failure)
-	}
-	return build, errors.Join(errs...)
+	return build, filewalk.Join(gpufile.Walk([]string{path}, build.addFile))
 }
 
 // Empty reports whether there is no GPU code.

@@ -11,11 +11,11 @@ import (
 	"testing"
 
 	"github.com/twincc/twincc/internal/blob"
+	"github.com/twincc/twincc/internal/filewalk"
 	"github.com/twincc/twincc/internal/format"
 	"github.com/twincc/twincc/internal/format/bitcode"
 	"github.com/twincc/twincc/internal/format/device"
 	"github.com/twincc/twincc/internal/gpufile"
-	"github.com/twincc/twincc/internal/input"
 )
 
 // The fuzz targets look for panics, hangs and large allocations. Their seeds come from the stored binaries.
@@ -139,7 +139,7 @@ func FuzzArchives(f *testing.F) {
 		if err := os.WriteFile(path, data, 0o600); err != nil {
 			t.Fatal(err)
 		}
-		input.Walk([]string{path}, func([]byte) bool { return true }, func(file input.File) error {
+		filewalk.Walk([]string{path}, func([]byte) bool { return true }, func(file filewalk.File) error {
 			if file.Member == (file.Name == path) {
 				t.Errorf("%q has Member set to %t", file.Name, file.Member)
 			}

@@ -10,12 +10,12 @@ import (
 	"fmt"
 
 	"github.com/twincc/twincc/internal/blob"
+	"github.com/twincc/twincc/internal/filewalk"
 	"github.com/twincc/twincc/internal/format"
 	"github.com/twincc/twincc/internal/format/device"
 	"github.com/twincc/twincc/internal/format/elffile"
 	"github.com/twincc/twincc/internal/hostcode"
 	"github.com/twincc/twincc/internal/hostcode/memory"
-	"github.com/twincc/twincc/internal/input"
 )
 
 // Type is what a file is for.
@@ -45,7 +45,7 @@ const (
 
 // File is what one file holds. It is valid as long as its input is.
 type File struct {
-	input.File
+	filewalk.File
 	Type        Type
 	FatBinaries []*FatBinary
 	// Host is nil unless the file has host code that could be read, and signs of GPU code.
@@ -86,12 +86,12 @@ type FatBinary struct {
 	Parts []format.Part
 
 	addr uint64
-	in   *input.File
+	in   *filewalk.File
 }
 
 // Walk reads every file under the paths, and returns those that failed.
-func Walk(paths []string, visit func(*File) error) []*input.Error {
-	return input.Walk(paths, recognizes, func(in input.File) error {
+func Walk(paths []string, visit func(*File) error) []*filewalk.Error {
+	return filewalk.Walk(paths, recognizes, func(in filewalk.File) error {
 		f, err := Read(in)
 		if err != nil {
 			return err
@@ -110,7 +110,7 @@ func isWindowsCUDA(data []byte) bool {
 }
 
 // Read finds the fat binaries and registrations of one file.
-func Read(in input.File) (*File, error) {
+func Read(in filewalk.File) (*File, error) {
 	f := &File{File: in, Type: DeviceCode}
 	var err error
 	switch kind, machine := device.Sniff(in.Data), elffile.Machine(in.Data); {

@@ -1,6 +1,6 @@
-// Package input turns the paths that a user gives into files: it walks
+// Package filewalk turns the paths that a user gives into files: it walks
 // directories and opens archives and zip files.
-package input
+package filewalk
 
 import (
 	"archive/zip"
@@ -53,6 +53,15 @@ type Error struct {
 func (e *Error) Error() string { return e.Name + ": " + e.Err.Error() }
 
 func (e *Error) Unwrap() error { return e.Err }
+
+// Join makes one error of the failures, or nil if there are none.
+func Join(failures []*Error) error {
+	errs := make([]error, len(failures))
+	for i, failure := range failures {
+		errs[i] = failure
+	}
+	return errors.Join(errs...)
+}
 
 // Walk visits each file once, in a fixed order, and returns those that failed.
 // A file that was not named is skipped unless wanted accepts its first bytes.
