@@ -54,7 +54,7 @@ func verifyRest(u *entity.Unit, reported []finding.Finding) []finding.Finding {
 
 func repairRemarks(u *entity.Unit) []finding.Finding {
 	var remarks []finding.Finding
-	for _, side := range append([]*entity.Side{u.Host}, u.Devices...) {
+	for _, side := range u.Sides() {
 		for _, e := range side.Entities {
 			for _, repair := range e.Source.Repairs {
 				f := about(u, e, finding.Repaired, "on "+side.String()+": "+repair)
@@ -66,25 +66,9 @@ func repairRemarks(u *entity.Unit) []finding.Finding {
 	return remarks
 }
 
-// about starts an error whose message begins with the entity's kind and source name.
-func about(u *entity.Unit, e *entity.Entity, id finding.ID, message string) finding.Finding {
-	at := e.Source.Position
-	if at.File == "" {
-		at = entity.Position{File: u.Source}
-	}
-	return finding.Finding{
-		ID: id, Severity: finding.Error, Position: at, Name: e.Source.Emitted,
-		Message: string(e.Kind) + " " + declared(e) + " " + message,
-	}
-}
-
-func declared(e *entity.Entity) string {
-	if e.Source.Declared != "" {
-		return e.Source.Declared
-	}
-	return mangle.Demangle(e.Source.Emitted)
-}
-
 func addRepair(e *entity.Entity, reason string) {
 	e.Source.Repairs = append(e.Source.Repairs, reason)
 }
+
+// PlainName is the name that the compiler gave an entity, without any unit suffix.
+func PlainName(e *entity.Entity) string { return mangle.Plain(e.Source.Emitted) }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/twincc/twincc/internal/entity"
 	"github.com/twincc/twincc/internal/finding"
+	"github.com/twincc/twincc/internal/mangle"
 )
 
 const byteBits = 8
@@ -54,7 +55,7 @@ type difference struct {
 
 func (m mismatch) report(u *entity.Unit, e *entity.Entity) finding.Finding {
 	on := strings.Join(m.targets, ", ")
-	if e.Source.Signature != m.twin.Source.Signature && !strings.HasPrefix(e.Name, "_Z") {
+	if e.Source.Signature != m.twin.Source.Signature && !mangle.IsMangled(e.Name) {
 		f := refuseSignature(u, e, m.twin, on)
 		f.Targets = m.targets
 		return f
@@ -108,7 +109,7 @@ func (c comparer) entities(e, twin *entity.Entity) (mismatch, bool) {
 	host, device := e.Source.Layout.Members, twin.Source.Layout.Members
 	if len(host) != len(device) {
 		// Only a name that is not mangled gets here, and it is reported as a signature.
-		return mismatch{twin: twin}, !strings.HasPrefix(e.Name, "_Z")
+		return mismatch{twin: twin}, !mangle.IsMangled(e.Name)
 	}
 	for i := range host {
 		if d := c.whole(host[i].Type, device[i].Type); d != nil {

@@ -37,7 +37,7 @@ func respellRegistered(u *entity.Unit) {
 			respelled[e.Name] = mangle.RespellForPTX(e.Name)
 		}
 	}
-	for _, side := range append([]*entity.Side{u.Host}, u.Devices...) {
+	for _, side := range u.Sides() {
 		for _, e := range side.Entities {
 			// A name that already looks respelled must move too, or two could merge.
 			if len(respelled) > 0 && strings.Contains(e.Name, "$u") {

@@ -16,7 +16,7 @@ type Group struct {
 // Testimony is what the source text says about an entity in a doubtful group.
 type Testimony struct {
 	// Site is equal for entities whose visible types are the same in the source.
-	// It is entity.SiteUnseen or entity.SiteAmbiguous if the device has no one such type.
+	// It is SiteUnseen or SiteAmbiguous if the device has no one such type.
 	Site string
 	// Culprit is the type that is unseen or ambiguous.
 	Culprit entity.Place
@@ -25,6 +25,12 @@ type Testimony struct {
 	// Ordered is set on a host entity if its numbers rise through the source on both sides.
 	Ordered bool
 }
+
+// The sites of a host type that has no one counterpart on a device.
+const (
+	SiteUnseen    = "unseen"
+	SiteAmbiguous = "ambiguous"
+)
 
 // Witness reads the source for Pair, which asks only when IR leaves a doubt.
 type Witness interface {
@@ -161,9 +167,9 @@ func (p *Pairing) settle(doubtful Group, testimony map[*entity.Entity]Testimony)
 			}
 		}
 		switch site := testimony[g.Host[0]].Site; {
-		case site == entity.SiteUnseen:
+		case site == SiteUnseen:
 			fail(unseen)
-		case site == entity.SiteAmbiguous:
+		case site == SiteAmbiguous:
 			fail(ambiguous)
 		case len(g.Device) == 0:
 			fail(absent)
@@ -195,4 +201,13 @@ func (p *Pairing) Absent() []*entity.Entity {
 		u, is := p.unpaired[e]
 		return !is || u.fault != absent
 	})
+}
+
+// NoteBuilt records that the device was made to build the twins of these host entities.
+func (p *Pairing) NoteBuilt(requested []*entity.Entity) {
+	for _, e := range requested {
+		if twin := p.twins[e]; twin != nil {
+			addRepair(twin, "built, because only the host asked for it")
+		}
+	}
 }

@@ -23,7 +23,7 @@ func (w lineWitness) Testify(_, _ *entity.Side, groups []Group) (map[*entity.Ent
 	for _, g := range groups {
 		for _, e := range g.Host {
 			if place := e.Source.Identity.Places[0]; !w.deviceSees[place.Line] {
-				testimony[e] = Testimony{Site: entity.SiteUnseen, Culprit: place}
+				testimony[e] = Testimony{Site: SiteUnseen, Culprit: place}
 			}
 		}
 	}

@@ -54,9 +54,8 @@ func refusal(u *entity.Unit, e *entity.Entity, failed []*Pairing, having []strin
 	case otherArguments:
 		f = refuseArguments(u, e, failed, on)
 	}
-	f.Targets = targets
-	// A kernel that only some GPUs can compile is often left out on purpose, and chosen at run time.
-	if e.Kind == entity.Kernel && having != nil && (f.ID == finding.MissingKernel || f.ID == finding.HostOnlyLambda) {
+	f.Targets, f.Partial = targets, e.Kind == entity.Kernel && having != nil
+	if MayBeOnPurpose(f) {
 		f.Severity = finding.Warning
 		f.Notes = slices.Insert(f.Notes, 0, finding.Note{Message: fmt.Sprintf("it exists on %s; a launch on %s will fail", strings.Join(having, ", "), on)})
 	}
@@ -67,11 +66,7 @@ func refuseAbsent(u *entity.Unit, e *entity.Entity, on string, why unpaired) fin
 	if len(why.rivals) > 0 {
 		return refuseAmbiguous(u, e, on, why)
 	}
-	id := finding.MissingKernel
-	if e.Kind == entity.Variable {
-		id = finding.MissingVariable
-	}
-	f := about(u, e, id, "is registered by the host but cannot be built for "+on)
+	f := about(u, e, missingID(e), "is registered by the host but cannot be built for "+on)
 	f.Notes = []finding.Note{
 		{Position: e.Source.Position, Message: "the host sees this definition"},
 		{Message: "the pass for " + on + " does not see it, or a type in its name; define both outside any #if that depends on the pass"},

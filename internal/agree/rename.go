@@ -43,7 +43,7 @@ func rename(u *entity.Unit, pairings []*Pairing, linkage Linkage) {
 // pass may use the host's name for a different kernel, and the linker would keep only one.
 func tagShared(u *entity.Unit, pairings []*Pairing) {
 	for _, e := range u.Host.Entities {
-		if _, suffix := mangle.CutUnitSuffix(e.Name); suffix != "" {
+		if mangle.HasUnitSuffix(e.Name) {
 			continue
 		}
 		for _, p := range pairings {

@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/twincc/twincc/internal/entity"
-	"github.com/twincc/twincc/internal/mangle"
 )
 
 // findRivals looks for the sign of a split launch. Device IR has no launch
@@ -77,19 +76,4 @@ func (p *Pairing) Dismiss(instantiated *entity.Side) {
 			p.blame(e, slices.DeleteFunc(slices.Clone(u.rivals), func(r *entity.Entity) bool { return known[identityKey(r)] }))
 		}
 	}
-}
-
-// NoteBuilt records that the device was made to build the twins of these host entities.
-func (p *Pairing) NoteBuilt(requested []*entity.Entity) {
-	for _, e := range requested {
-		if twin := p.twins[e]; twin != nil {
-			addRepair(twin, "built, because only the host asked for it")
-		}
-	}
-}
-
-// PlainName is the name that the compiler gave an entity, without any unit suffix.
-func PlainName(e *entity.Entity) string {
-	name, _ := mangle.CutUnitSuffix(e.Source.Emitted)
-	return name
 }

@@ -68,24 +68,6 @@ type verifier struct {
 	registered map[symbolKey]bool
 }
 
-func (v *verifier) report(id finding.ID, e *entity.Entity, message string) finding.Finding {
-	at := sourcePosition(e)
-	if at.File == "" {
-		at = entity.Position{File: v.unit.Source}
-	}
-	return finding.Finding{
-		ID: id, Severity: finding.Error, Position: at, Name: e.Name,
-		Message: fmt.Sprintf("%s %s %s", e.Kind, mangle.Readable(e.Name), message),
-	}
-}
-
-func sourcePosition(e *entity.Entity) entity.Position {
-	if e.Source == nil {
-		return entity.Position{}
-	}
-	return e.Source.Position
-}
-
 func (v *verifier) checkPresent(e *entity.Entity) []finding.Finding {
 	var lacking []*indexedSide
 	var targets, having []string
@@ -100,12 +82,8 @@ func (v *verifier) checkPresent(e *entity.Entity) []finding.Finding {
 	if lacking == nil {
 		return nil
 	}
-	id := finding.MissingKernel
-	if e.Kind == entity.Variable {
-		id = finding.MissingVariable
-	}
-	f := v.report(id, e, "is registered by the host but missing from "+strings.Join(targets, ", "))
-	f.Targets, f.Partial = targets, having != nil
+	f := aboutSymbol(v.unit, e, missingID(e), "is registered by the host but missing from "+strings.Join(targets, ", "))
+	f.Targets, f.Partial = targets, e.Kind == entity.Kernel && having != nil
 	if mangle.Readable(e.Name) != e.Name {
 		f.Notes = append(f.Notes, finding.Note{Message: "the host registers it as " + e.Name})
 	}
@@ -118,13 +96,6 @@ func (v *verifier) checkPresent(e *entity.Entity) []finding.Finding {
 		f.Notes = append(f.Notes, finding.Note{Message: "no device name is close; check for a definition or use that only the host pass sees"})
 	}
 	return []finding.Finding{f}
-}
-
-func addOnce(list []string, item string) []string {
-	if slices.Contains(list, item) {
-		return list
-	}
-	return append(list, item)
 }
 
 var causeAdvice = [...]string{
@@ -165,26 +136,26 @@ func (v *verifier) nearest(e *entity.Entity, side *indexedSide, definedElsewhere
 	}, true
 }
 
-// shape is a size or a parameter layout, with the sides that have it.
-type shape struct {
+// variant is a size or a parameter layout, with the sides that have it.
+type variant struct {
 	first *entity.Entity
 	sides []string
 }
 
 func (v *verifier) checkSize(e *entity.Entity) []finding.Finding {
-	var shapes []shape
+	var variants []variant
 	var targets []string
 	add := func(side *entity.Side, e *entity.Entity) {
 		if e == nil || (e.Size == 0 && e.Params == nil) {
 			return
 		}
-		at := slices.IndexFunc(shapes, func(s shape) bool {
+		at := slices.IndexFunc(variants, func(s variant) bool {
 			return s.first.Size == e.Size && entity.SameParams(s.first.Params, e.Params)
 		})
 		if at < 0 {
-			at, shapes = len(shapes), append(shapes, shape{first: e})
+			at, variants = len(variants), append(variants, variant{first: e})
 		}
-		shapes[at].sides = addOnce(shapes[at].sides, side.String())
+		variants[at].sides = addOnce(variants[at].sides, side.String())
 		// The targets concerned are those that differ from the host, or else from the first.
 		if at > 0 {
 			targets = addOnce(targets, side.Target)
@@ -194,12 +165,12 @@ func (v *verifier) checkSize(e *entity.Entity) []finding.Finding {
 	for _, side := range v.devices {
 		add(side.Side, side.bySymbol[symbolOf(e)])
 	}
-	if len(shapes) < 2 {
+	if len(variants) < 2 {
 		return nil
 	}
 	var parts []string
 	var notes []finding.Note
-	for _, s := range shapes {
+	for _, s := range variants {
 		sides := strings.Join(s.sides, ", ")
 		parts = append(parts, fmt.Sprintf("%d bytes on %s", extent(s.first), sides))
 		if e.Kind == entity.Kernel {
@@ -210,7 +181,7 @@ func (v *verifier) checkSize(e *entity.Entity) []finding.Finding {
 	if e.Kind == entity.Kernel {
 		verb = "has different parameters: "
 	}
-	f := v.report(finding.SizeMismatch, e, verb+strings.Join(parts, " but "))
+	f := aboutSymbol(v.unit, e, finding.SizeMismatch, verb+strings.Join(parts, " but "))
 	f.Targets = targets
 	f.Notes = slices.Concat(notes, []finding.Note{{Message: "check for a type or bound that depends on the pass or on the GPU"}})
 	return []finding.Finding{f}

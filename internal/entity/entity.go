@@ -18,6 +18,9 @@ type Unit struct {
 	Devices []*Side
 }
 
+// Sides lists the host, and then the devices.
+func (u *Unit) Sides() []*Side { return append([]*Side{u.Host}, u.Devices...) }
+
 // Side is what one compiler pass produced.
 type Side struct {
 	// Target is a GPU such as "sm_90", or empty for the host.
@@ -41,6 +44,8 @@ const (
 	Kernel   Kind = "kernel"
 	Variable Kind = "variable"
 	Function Kind = "function"
+	// Reference is a name that a side uses but does not define.
+	Reference Kind = "reference"
 )
 
 // Class says where a variable with static storage lives.

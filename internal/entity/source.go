@@ -1,8 +1,5 @@
 package entity
 
-// Reference is the kind of a name that a side uses but does not define.
-const Reference Kind = "reference"
-
 // Source is what only the compiler knows about an entity.
 type Source struct {
 	Position Position
@@ -58,12 +55,6 @@ type Place struct {
 	// FunctionLine is where the outermost function around it starts, or 0 if unknown.
 	FunctionLine int
 }
-
-// The labels for a host type that has no one counterpart on a device.
-const (
-	SiteUnseen    = "unseen"
-	SiteAmbiguous = "ambiguous"
-)
 
 // SymbolUse is a call that asks the runtime for the device copy of a variable that is not registered.
 type SymbolUse struct {

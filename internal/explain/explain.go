@@ -50,7 +50,7 @@ const hostSide = "host"
 func Describe(u *entity.Unit, files *cpptext.Files) Contract {
 	c := Contract{Source: u.Source, Entries: []Entry{}}
 	index := map[string]int{}
-	for _, side := range append([]*entity.Side{u.Host}, u.Devices...) {
+	for _, side := range u.Sides() {
 		for _, e := range side.Entities {
 			if e.Kind == entity.Reference || !e.Registered && e.Source.Position.File == "" {
 				continue

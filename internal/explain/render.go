@@ -1,7 +1,6 @@
 package explain
 
 import (
-	"encoding/json"
 	"fmt"
 	"io"
 	"strings"
@@ -10,18 +9,12 @@ import (
 	"github.com/twincc/twincc/internal/finding"
 )
 
-// schemaVersion changes only if a field is removed or changes its meaning.
-const schemaVersion = 1
-
 // WriteJSON writes the contracts as one JSON object.
 func WriteJSON(w io.Writer, contracts []Contract) error {
-	encoder := json.NewEncoder(w)
-	encoder.SetIndent("", "  ")
-	encoder.SetEscapeHTML(false)
-	return encoder.Encode(struct {
+	return finding.WriteJSON(w, struct {
 		SchemaVersion int        `json:"schema_version"`
 		Files         []Contract `json:"files"`
-	}{schemaVersion, contracts})
+	}{finding.SchemaVersion, contracts})
 }
 
 // WriteTable writes a table for each contract. Names are long, so they come last, with details under them.

@@ -31,7 +31,7 @@ type Finding struct {
 	Name string
 	// Targets are the GPUs concerned.
 	Targets []string
-	// Partial is set when what the Targets lack exists on another GPU.
+	// Partial is set when the Targets lack a kernel that exists on another GPU.
 	Partial bool
 	Notes   []Note
 }

@@ -1,8 +1,9 @@
-// Package mangle reads and respells Itanium C++ names.
+// Package mangle reads and respells symbol names: Itanium C++ names, and the
+// prefixes and suffixes that GPU compilers add to them.
 package mangle
 
 import (
-	"regexp"
+	"strings"
 
 	"github.com/ianlancetaylor/demangle"
 )
@@ -11,18 +12,49 @@ import (
 // name expand exponentially.
 const maxTextBits = 14
 
-var unitSuffix = regexp.MustCompile(`(\.static\.|\.intern\.|__static__|__intern__)[0-9a-f_]+$`)
+// maxDemangled is the longest name from a file that the demangler, which recurses, is given.
+const maxDemangled = 32 << 10
 
-// CutUnitSuffix splits off the suffix that clang gives an externalized name.
-func CutUnitSuffix(name string) (plain, suffix string) {
-	if at := unitSuffix.FindStringIndex(name); at != nil {
-		return name[:at[0]], name[at[0]:]
-	}
-	return name, ""
+// typeNamePrefix is how the demangler starts a "_ZTS" name.
+const typeNamePrefix = "typeinfo name for "
+
+// IsMangled reports whether a name is a C++ one, which holds the types of a function's parameters.
+func IsMangled(name string) bool { return strings.HasPrefix(name, "_Z") }
+
+// IsTypeName reports whether a name is that of a type, as SYCL's kernels and the classes in debug information have.
+func IsTypeName(name string) bool { return strings.HasPrefix(name, "_ZTS") }
+
+// IsLocalTypeName reports whether a name is that of a type inside a function.
+func IsLocalTypeName(name string) bool { return strings.HasPrefix(name, "_ZTSZ") }
+
+// IsInternal reports whether a name is that of a static function, or involves an anonymous namespace.
+func IsInternal(name string) bool {
+	return strings.HasPrefix(name, "_ZL") || strings.Contains(name, "_GLOBAL__N_")
+}
+
+func filter(name string, options ...demangle.Option) string {
+	return demangle.Filter(name, append(options, demangle.MaxLength(maxTextBits))...)
 }
 
 // Demangle returns a name as the source spells it, or unchanged if it is not mangled.
-func Demangle(name string) string {
-	plain, _ := CutUnitSuffix(name)
-	return demangle.Filter(plain, demangle.MaxLength(maxTextBits))
+func Demangle(name string) string { return filter(Plain(name)) }
+
+// DemangleType is Demangle, but gives the name of a type as the type alone.
+func DemangleType(name string) string { return strings.TrimPrefix(Demangle(name), typeNamePrefix) }
+
+// Readable is Demangle for names from any compiler: it also drops nvcc's prefix for static
+// entities, and gives a SYCL kernel as the type that names it.
+func Readable(name string) string {
+	if len(name) > maxDemangled {
+		return name
+	}
+	return strings.ReplaceAll(DemangleType(renameNamespace(trimStaticPrefix(name), "_INTERNAL_")), "_INTERNAL_1::", "")
+}
+
+// Declared returns a function's name with its scope and template arguments, but no types around it.
+func Declared(name string) string {
+	if len(name) > maxDemangled {
+		return name
+	}
+	return filter(withoutUnitID(name), demangle.NoParams)
 }

@@ -77,7 +77,7 @@ func keys(name string) [causes]string {
 		if len(stable) > maxDemangled {
 			return stable
 		}
-		return demangle.Filter(stable, append(options, demangle.MaxLength(maxTextBits))...)
+		return filter(stable, options...)
 	}
 	return [causes]string{
 		OtherUnitID:           stable,

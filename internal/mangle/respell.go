@@ -48,7 +48,7 @@ func RespellForPTX(name string) string {
 		}
 	}
 	// Escaping the first character of "_Z…" keeps these apart from respelled mangled names.
-	return escape(name, IsReservedInPTX(name) || strings.HasPrefix(name, "_Z"))
+	return escape(name, IsReservedInPTX(name) || IsMangled(name))
 }
 
 func escape(name string, firstToo bool) string {
@@ -92,7 +92,7 @@ func respellMangled(name string) (string, bool) {
 // identifiersOf lists the identifiers in a mangled name, longest first.
 func identifiersOf(name string) ([]string, bool) {
 	tree, err := demangle.ToAST(name)
-	if err != nil || !strings.HasPrefix(name, "_Z") {
+	if err != nil || !IsMangled(name) {
 		return nil, false
 	}
 	found := map[string]bool{}

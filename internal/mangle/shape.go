@@ -25,8 +25,8 @@ var (
 // given to closures, unnamed types and local classes, and those numbers.
 // A name that holds no such type is its own key, and is not counted.
 func Shape(name string) (key string, order []int, counted bool) {
-	name, _ = CutUnitSuffix(name)
-	if !strings.HasPrefix(name, "_Z") || !mayBeCounted(name[2:]) {
+	name = Plain(name)
+	if !IsMangled(name) || !mayBeCounted(name[2:]) {
 		return name, nil, false
 	}
 	text, pattern := name, mangledCount()
@@ -58,9 +58,17 @@ func Shape(name string) (key string, order []int, counted bool) {
 }
 
 func mayBeCounted(encoding string) bool {
-	return strings.Contains(encoding, "Z") || strings.Contains(encoding, "Ul") ||
-		strings.Contains(encoding, "Ut") || strings.Contains(encoding, "$_")
+	return strings.Contains(encoding, "Z") || MayHoldUnnamedType(encoding) || IsCountedLate(encoding)
 }
+
+// MayHoldUnnamedType reports whether a name has the letters that start a closure or another unnamed type.
+func MayHoldUnnamedType(name string) bool {
+	return strings.Contains(name, "Ul") || strings.Contains(name, "Ut")
+}
+
+// IsCountedLate reports whether a name holds a type such as "$_0". Clang gives those numbers
+// when it first mangles a type, so they follow the order of uses and not that of the source.
+func IsCountedLate(name string) bool { return strings.Contains(name, "$_") }
 
 func holdsLocalType(tree demangle.AST) bool {
 	found := false

@@ -3,14 +3,15 @@ package mangle
 import (
 	"strconv"
 	"strings"
-
-	"github.com/ianlancetaylor/demangle"
 )
 
 const (
 	clangStub   = "__device_stub__"
 	nvccWrapper = "__wrapper__device_stub_"
 )
+
+// IsPartOfStub reports whether a function is a kernel's host stub, or was made from one.
+func IsPartOfStub(name string) bool { return strings.Contains(name, clangStub) }
 
 // KernelOfStub returns the kernel's name, given that of the host stub that clang makes for it.
 func KernelOfStub(stub string) (string, bool) {
@@ -39,17 +40,4 @@ func KernelOfStub(stub string) (string, bool) {
 func KernelOfWrapper(wrapper string) (string, bool) {
 	before, after, ok := strings.Cut(Declared(wrapper), nvccWrapper)
 	return before + after, ok
-}
-
-// Declared returns a function's name with its scope and template arguments, but no types around it.
-func Declared(name string) string {
-	if len(name) > maxDemangled {
-		return name
-	}
-	return demangle.Filter(withoutUnitID(name), demangle.NoParams, demangle.MaxLength(maxTextBits))
-}
-
-// IsInternal reports whether a name is that of a static function, or involves an anonymous namespace.
-func IsInternal(name string) bool {
-	return strings.HasPrefix(name, "_ZL") || strings.Contains(name, "_GLOBAL__N_")
 }

@@ -28,10 +28,10 @@ type volatilePart struct {
 var volatileParts = sync.OnceValue(func() []volatilePart {
 	return []volatilePart{
 		{TempName, "tmpxft_", regexp.MustCompile(`tmpxft_[0-9a-f]{8}_[0-9a-f]{8}`), "tmpxft"},
-		{UnitID, "__cudaRegisterLinkedBinary", regexp.MustCompile(`^__cudaRegisterLinkedBinary.*`), "__cudaRegisterLinkedBinary"},
-		{UnitID, "__fatbinwrap", regexp.MustCompile(`^__fatbinwrap.*`), "__fatbinwrap"},
+		{UnitID, LinkedBinaryPrefix, regexp.MustCompile("^" + LinkedBinaryPrefix + ".*"), LinkedBinaryPrefix},
+		{UnitID, wrapperPrefix, regexp.MustCompile("^" + wrapperPrefix + ".*"), wrapperPrefix},
 		{Inode, "__omp_offloading_", regexp.MustCompile(`__omp_offloading_[0-9a-f]+_[0-9a-f]+_`), "__omp_offloading_"},
-		{UnitID, "__hip_cuid_", regexp.MustCompile(`__hip_cuid_[0-9a-f]*`), "__hip_cuid_"},
+		{UnitID, HIPUnitPrefix, regexp.MustCompile(HIPUnitPrefix + "[0-9a-f]*"), HIPUnitPrefix},
 		{UnitID, "____", regexp.MustCompile(`^(uid)?[0-9a-f]{8,}____`), ""},
 	}
 })
@@ -52,62 +52,12 @@ func Stable(name string) (key string, removed []Origin) {
 		key = renameNamespace(key, namespace)
 	}
 	// With no id to go by, clang makes one of the source's inode and a hash of the macros.
-	if key != before && !strings.HasPrefix(before, "__nv_static_") && strings.Contains(UnitIDOf(before), "_") {
+	if key != before && !strings.HasPrefix(before, staticPrefix) && strings.Contains(UnitIDOf(before), "_") {
 		removed = append(removed, Inode)
 	} else if key != before {
 		removed = append(removed, UnitID)
 	}
 	return key, removed
-}
-
-// maxDemangled is the longest name from a file that the demangler, which recurses, is given.
-const maxDemangled = 32 << 10
-
-// Readable is Demangle for names from any compiler: it also drops nvcc's prefix for static
-// entities, and gives a SYCL kernel as the type that names it.
-func Readable(name string) string {
-	if len(name) > maxDemangled {
-		return name
-	}
-	text := Demangle(renameNamespace(trimStaticPrefix(name), "_INTERNAL_"))
-	return strings.TrimPrefix(strings.ReplaceAll(text, "_INTERNAL_1::", ""), "typeinfo name for ")
-}
-
-// UnitIDOf returns the id that makes a static entity's name unique in a device link, or "".
-func UnitIDOf(name string) string {
-	if plain := trimStaticPrefix(name); plain != name {
-		_, id, _ := strings.Cut(name[len("__nv_static_"):len(name)-len(plain)-1], "_")
-		return id
-	}
-	if !strings.Contains(name, "static") && !strings.Contains(name, "intern") {
-		return ""
-	}
-	_, suffix := CutUnitSuffix(name)
-	for _, marker := range []string{".static.", ".intern.", "__static__", "__intern__"} {
-		suffix = strings.TrimPrefix(suffix, marker)
-	}
-	return suffix
-}
-
-func withoutUnitID(name string) string {
-	if strings.Contains(name, "static") || strings.Contains(name, "intern") {
-		name, _ = CutUnitSuffix(trimStaticPrefix(name))
-	}
-	return name
-}
-
-// trimStaticPrefix removes "__nv_static_<length>_<id>_".
-func trimStaticPrefix(name string) string {
-	rest, ok := strings.CutPrefix(name, "__nv_static_")
-	if !ok {
-		return name
-	}
-	digits, rest, _ := strings.Cut(rest, "_")
-	length, err := strconv.Atoi(digits)
-	if err != nil || length < 0 || length >= len(rest) || rest[length] != '_' {
-		return name
-	}
-	return rest[length+1:]
 }
 
 // renameNamespace gives one name, the one clang uses for an anonymous

@@ -11,12 +11,11 @@ import (
 func (p *Pass) Adopt(product *llvmir.Module) {
 	described := map[string]*llvmir.Global{}
 	for e, g := range p.globals {
-		plain, _ := mangle.CutUnitSuffix(e.Name)
-		described[plain] = g
+		described[mangle.Plain(e.Name)] = g
 	}
 	p.Side.Entities, p.globals = nil, map[*entity.Entity]*llvmir.Global{}
 	p.addRegistered(product, func(r registration) *llvmir.Global {
-		plain, _ := mangle.CutUnitSuffix(r.name)
+		plain := mangle.Plain(r.name)
 		// A variable that only one dialect registers still has its symbol in both.
 		for _, g := range []*llvmir.Global{described[plain], p.Module.Global(plain), p.Module.Global(trimManaged(r.global.Name))} {
 			if g != nil {

@@ -18,8 +18,8 @@ func (p *Pass) Borrow(devices []*Pass) bool {
 	for i, device := range devices {
 		kernels[i] = map[string]*llvmir.Global{}
 		for e, g := range device.globals {
-			if plain, _ := mangle.CutUnitSuffix(e.Name); e.Kind == entity.Kernel {
-				kernels[i][plain] = g
+			if e.Kind == entity.Kernel {
+				kernels[i][mangle.Plain(e.Name)] = g
 			}
 		}
 	}
@@ -27,10 +27,10 @@ func (p *Pass) Borrow(devices []*Pass) bool {
 		if e.Source.Layout != nil {
 			continue
 		}
-		plain, _ := mangle.CutUnitSuffix(e.Name)
+		plain := mangle.Plain(e.Name)
 		for i, device := range devices {
 			// Each device must bear the description out, or the pairing has real work to do.
-			if g := kernels[i][plain]; g == nil || !strings.HasPrefix(plain, "_Z") || !b.describe(e, device, g.Debug()) {
+			if g := kernels[i][plain]; g == nil || !mangle.IsMangled(plain) || !b.describe(e, device, g.Debug()) {
 				return false
 			}
 		}
@@ -73,14 +73,14 @@ func (b *borrower) describe(e *entity.Entity, device *Pass, kernel *llvmir.Node)
 // closures finds the host's closure for each in a device kernel's name. A kernel gets its closures
 // from the function that launches it. If that has just as many, from the same lines, they are the same.
 func (b *borrower) closures(e *entity.Entity, device *Pass, kernel *llvmir.Node, id *entity.Identity) map[*llvmir.Node]*llvmir.Node {
-	wanted := localTypesOf(device, kernel)
-	if len(wanted) == 0 || len(wanted) != len(id.Places) || len(id.Hidden) > 0 || strings.Contains(e.Name, "$_") {
+	wanted := device.localTypes(kernel)
+	if len(wanted) == 0 || len(wanted) != len(id.Places) || len(id.Hidden) > 0 || mangle.IsCountedLate(e.Name) {
 		return nil
 	}
 	for _, launcher := range b.launchersOf(e) {
 		var own entity.Identity
 		b.host.locateTypes(&own, launcher.Debug())
-		offered := localTypesOf(b.host, launcher.Debug())
+		offered := b.host.localTypes(launcher.Debug())
 		found := map[*llvmir.Node]*llvmir.Node{}
 		var places []entity.Place
 		for _, closure := range wanted {
@@ -99,12 +99,6 @@ func (b *borrower) closures(e *entity.Entity, device *Pass, kernel *llvmir.Node,
 	return nil
 }
 
-func localTypesOf(p *Pass, function *llvmir.Node) []*llvmir.Node {
-	w := typeWalk{pass: p, seen: map[*llvmir.Node]bool{}}
-	w.declaration(function)
-	return w.local
-}
-
 func (b *borrower) launchersOf(e *entity.Entity) []*llvmir.Global {
 	if b.launchers == nil {
 		b.launchers = map[string][]*llvmir.Global{}
@@ -117,7 +111,7 @@ func (b *borrower) launchersOf(e *entity.Entity) []*llvmir.Global {
 			}
 		}
 	}
-	handle, _ := mangle.CutUnitSuffix(e.Name)
+	handle := mangle.Plain(e.Name)
 	return slices.Concat(b.launchers[b.host.globals[e].Name], b.launchers[handle])
 }
 

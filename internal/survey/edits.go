@@ -3,6 +3,7 @@ package survey
 import (
 	"github.com/twincc/twincc/internal/entity"
 	"github.com/twincc/twincc/internal/llvmir"
+	"github.com/twincc/twincc/internal/mangle"
 )
 
 // Edits turns the repairs made to the side's entities into edits of product:
@@ -23,7 +24,7 @@ func (p *Pass) Edits(product *llvmir.Module) llvmir.Edits {
 		}
 		suffixes := []string{""}
 		if e.Class == entity.Managed {
-			suffixes = append(suffixes, managedData)
+			suffixes = append(suffixes, mangle.ManagedSuffix)
 		}
 		for _, suffix := range suffixes {
 			if e.Name != symbol {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/twincc/twincc/internal/entity"
 	"github.com/twincc/twincc/internal/llvmir"
+	"github.com/twincc/twincc/internal/mangle"
 )
 
 // printedPlace matches how clang prints a type that has no name: "(lambda at f.cu:8:19)".
@@ -27,8 +28,7 @@ var printedPlace = sync.OnceValue(func() *regexp.Regexp {
 // device pass gives no scope to a type inside a host function, so there it is
 // found only among the captures. What only scopes lead to is called hidden.
 func (p *Pass) locateTypes(id *entity.Identity, node *llvmir.Node) {
-	w := typeWalk{pass: p, seen: map[*llvmir.Node]bool{}}
-	w.declaration(node)
+	w := p.walkDeclaration(node)
 	if len(node.List("templateParams")) == 0 {
 		w.walk(node.Ref("type"))
 	}
@@ -56,6 +56,13 @@ func (p *Pass) locateTypes(id *entity.Identity, node *llvmir.Node) {
 		} else {
 			id.Hidden = append(id.Hidden, p.place(local))
 		}
+	}
+}
+
+// LocateCaptures adds to an identity the closures and local types among the parameters of an outlined function.
+func (p *Pass) LocateCaptures(id *entity.Identity, function string) {
+	if g := p.Module.Global(function); g != nil && g.Debug() != nil {
+		p.locateTypes(id, g.Debug())
 	}
 }
 
@@ -90,11 +97,11 @@ func isLocalType(node *llvmir.Node) bool {
 	switch {
 	case name == "":
 		// A typedef can give an unnamed struct a name for linkage.
-		return mangled == "" || strings.HasPrefix(mangled, "_ZTSZ") || strings.Contains(mangled, "Ul") || strings.Contains(mangled, "Ut")
+		return mangled == "" || mangle.IsLocalTypeName(mangled) || mangle.MayHoldUnnamedType(mangled)
 	case scope != nil:
 		return scope.Kind() == "DISubprogram" || strings.HasPrefix(scope.Kind(), "DILexicalBlock")
 	default:
-		return strings.HasPrefix(mangled, "_ZTSZ") || mangled == "" && !strings.Contains(name, "<")
+		return mangle.IsLocalTypeName(mangled) || mangled == "" && !strings.Contains(name, "<")
 	}
 }
 
@@ -105,6 +112,15 @@ type typeWalk struct {
 	// functions are those whose addresses are template arguments.
 	functions []*llvmir.Node
 }
+
+func (p *Pass) walkDeclaration(node *llvmir.Node) *typeWalk {
+	w := &typeWalk{pass: p, seen: map[*llvmir.Node]bool{}}
+	w.declaration(node)
+	return w
+}
+
+// localTypes lists the closures and local types in a declaration's class and template arguments.
+func (p *Pass) localTypes(node *llvmir.Node) []*llvmir.Node { return p.walkDeclaration(node).local }
 
 func (w *typeWalk) declaration(node *llvmir.Node) {
 	if scope := node.Ref("scope"); isRecord(scope) {

@@ -41,7 +41,7 @@ func registrations(module *llvmir.Module) []registration {
 		switch {
 		case isRegistrar(g):
 			list = append(list, registrationCalls(module, g)...)
-		case strings.HasPrefix(g.Name, ".offloading.entry.") && g.Section() != "omp_offloading_entries":
+		case strings.HasPrefix(g.Name, ".offloading.entry.") && g.Section() != openMPSection:
 			if r, ok := tableEntry(module, g.Fields()); ok {
 				list = append(list, r)
 			}
@@ -73,6 +73,9 @@ func registrationCalls(module *llvmir.Module, registrar *llvmir.Global) []regist
 	}
 	return list
 }
+
+// openMPSection holds OpenMP's entries in the old layout, which has no field for the language.
+const openMPSection = "omp_offloading_entries"
 
 // The fields of an offload entry, which has had two layouts.
 const (
@@ -127,8 +130,7 @@ func newRegistration(module *llvmir.Module, key, name llvmir.Operand, managed bo
 func HasUnannouncedShadow(module *llvmir.Module, relocatable bool) bool {
 	announced := map[*llvmir.Global]bool{}
 	for _, r := range registrations(module) {
-		_, suffix := mangle.CutUnitSuffix(r.name)
-		announced[r.global] = !relocatable || suffix != "" || !r.global.IsLocal()
+		announced[r.global] = !relocatable || mangle.HasUnitSuffix(r.name) || !r.global.IsLocal()
 	}
 	return slices.ContainsFunc(module.Globals, func(g *llvmir.Global) bool { return g.IsUndefined() && !announced[g] })
 }

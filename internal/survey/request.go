@@ -19,9 +19,7 @@ func (p *Pass) Requests(e *entity.Entity) []footer.Request {
 	}
 	var requests []footer.Request
 	// Instantiating the function around a closure gives the closure and its launch.
-	w := typeWalk{pass: p, seen: map[*llvmir.Node]bool{}}
-	w.declaration(node)
-	for _, local := range w.local {
+	for _, local := range p.localTypes(node) {
 		if functions := enclosingFunctions(local); len(functions) > 0 {
 			if outer := functions[len(functions)-1]; p.isInstantiated(outer) {
 				requests = append(requests, p.functionRequests(outer)...)
@@ -49,8 +47,7 @@ func (p *Pass) functionRequests(node *llvmir.Node) []footer.Request {
 	}
 	if isConstructor(node) {
 		// A constructor template's arguments cannot be written, and are deduced.
-		identifier, _, _ := strings.Cut(node.Text("name"), "<")
-		alone.Name = writable(p.qualifier(node.Ref("scope")) + identifier)
+		alone.Name = writable(p.qualifier(node.Ref("scope")) + identifier(node))
 		alone.Parameters = writable(p.spellList(writtenParameters(node)))
 		alone.Locals = p.localsIn(alone.Name+alone.Parameters, node)
 		return []footer.Request{alone}
@@ -79,9 +76,7 @@ func (p *Pass) isInstantiated(function *llvmir.Node) bool {
 }
 
 func isConstructor(function *llvmir.Node) bool {
-	own, _, _ := strings.Cut(function.Text("name"), "<")
-	class, _, _ := strings.Cut(function.Ref("scope").Text("name"), "<")
-	return own == class && isRecord(function.Ref("scope"))
+	return identifier(function) == identifier(function.Ref("scope")) && isRecord(function.Ref("scope"))
 }
 
 // writable respells what clang prints in a way that would not compile. A file need not declare std::nullptr_t.
@@ -91,10 +86,8 @@ func writable(text string) string {
 
 // localsIn finds the types in a spelled name that cannot be written at namespace scope.
 func (p *Pass) localsIn(text string, node *llvmir.Node) []footer.Local {
-	w := typeWalk{pass: p, seen: map[*llvmir.Node]bool{}}
-	w.declaration(node)
 	var locals []footer.Local
-	for _, local := range w.local {
+	for _, local := range p.localTypes(node) {
 		place := p.place(local)
 		inTemplate := slices.ContainsFunc(enclosingFunctions(local), p.isInstantiated)
 		for _, found := range printedPlace().FindAllStringSubmatch(text, -1) {

@@ -10,6 +10,12 @@ import (
 
 const anonymousNamespace = "(anonymous namespace)::"
 
+// identifier is a declaration's name without its template arguments.
+func identifier(node *llvmir.Node) string {
+	name, _, _ := strings.Cut(node.Text("name"), "<")
+	return name
+}
+
 // declaredName spells a function, variable or class with its scope and template arguments.
 func (p *Pass) declaredName(node *llvmir.Node) string {
 	name, scope := node.Text("name"), node.Ref("scope")
@@ -116,7 +122,7 @@ func (p *Pass) spellNamed(node *llvmir.Node) string {
 		return fmt.Sprintf("(lambda at %s)", p.position(node))
 	case node.Text("name") == "" && node.Text("identifier") != "" && !isLocalType(node):
 		// A typedef has given it a name for linkage.
-		return strings.TrimPrefix(mangle.Demangle(node.Text("identifier")), "typeinfo name for ")
+		return mangle.DemangleType(node.Text("identifier"))
 	case node.Text("name") == "":
 		return fmt.Sprintf("(unnamed type at %s)", p.position(node))
 	}

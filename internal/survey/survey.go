@@ -10,9 +10,6 @@ import (
 	"github.com/twincc/twincc/internal/mangle"
 )
 
-// managedData is the suffix of the global that holds a managed variable's bytes.
-const managedData = ".managed"
-
 // Locate turns the directory and file name in debug information into a path that can be opened.
 type Locate func(directory, file string) string
 
@@ -57,7 +54,7 @@ func (p *Pass) addRegistered(module *llvmir.Module, described func(registration)
 	}
 }
 
-func trimManaged(name string) string { return strings.TrimSuffix(name, managedData) }
+func trimManaged(name string) string { return strings.TrimSuffix(name, mangle.ManagedSuffix) }
 
 func (p *Pass) readDevice() {
 	kept := p.Module.Kept()
@@ -77,20 +74,20 @@ func (p *Pass) readDevice() {
 }
 
 func (p *Pass) isManagedData(g *llvmir.Global) bool {
-	pointer, ok := strings.CutSuffix(g.Name, managedData)
+	pointer, ok := strings.CutSuffix(g.Name, mangle.ManagedSuffix)
 	return ok && p.Module.Global(pointer) != nil
 }
 
 func (p *Pass) addVariable(g *llvmir.Global, kept map[string]bool) {
 	e := p.add(entity.Variable, g.Name, g)
 	e.Class = entity.DeviceOnly
-	if data := p.Module.Global(g.Name + managedData); data != nil {
+	if data := p.Module.Global(g.Name + mangle.ManagedSuffix); data != nil {
 		e.Class, g = entity.Managed, data
 	}
 	e.Source.Exposed = !g.IsLocal() && (kept[g.Name] || !g.IsDiscardable())
 	p.describe(e, g.Debug())
 	if layout := e.Source.Layout; layout != nil {
-		e.Size = layout.Members[0].Bits / 8
+		e.Size = layout.Members[0].Bits / byteBits
 	}
 }
 
@@ -110,7 +107,7 @@ func (p *Pass) describe(e *entity.Entity, node *llvmir.Node) {
 		return
 	}
 	s.Position = p.position(node)
-	s.Identifier, _, _ = strings.Cut(node.Text("name"), "<")
+	s.Identifier = identifier(node)
 	s.Declared = p.declaredName(node)
 	types := []*llvmir.Node{node.Ref("type")}
 	if e.Kind == entity.Kernel {
@@ -132,6 +129,15 @@ func parameterTypes(subprogram *llvmir.Node) []*llvmir.Node {
 		return types[1:]
 	}
 	return nil
+}
+
+// writtenParameters leaves out a method's object pointer.
+func writtenParameters(subprogram *llvmir.Node) []*llvmir.Node {
+	types := parameterTypes(subprogram)
+	if len(types) > 0 && types[0].HasFlag("DIFlagObjectPointer") {
+		return types[1:]
+	}
+	return types
 }
 
 func (p *Pass) position(node *llvmir.Node) entity.Position {

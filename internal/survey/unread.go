@@ -49,5 +49,5 @@ func isStub(name string) bool {
 
 func isOpenMPEntry(g *llvmir.Global) bool {
 	fields := g.Fields()
-	return g.Section() == "omp_offloading_entries" || len(fields) == newEntryFields && fields[2].Uint() == openMPKind
+	return g.Section() == openMPSection || len(fields) == newEntryFields && fields[2].Uint() == openMPKind
 }

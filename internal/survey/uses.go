@@ -4,7 +4,6 @@ import (
 	"strings"
 
 	"github.com/twincc/twincc/internal/entity"
-	"github.com/twincc/twincc/internal/footer"
 	"github.com/twincc/twincc/internal/llvmir"
 	"github.com/twincc/twincc/internal/mangle"
 )
@@ -65,7 +64,7 @@ func symbolFunctions(module *llvmir.Module) map[string]symbolFunction {
 		}
 		name := g.Name
 		if node := g.Debug(); node != nil {
-			name, _, _ = strings.Cut(node.Text("name"), "<")
+			name = identifier(node)
 		}
 		for _, runtime := range []string{"cuda", "hip"} {
 			if argument, ok := symbolArgument[strings.TrimPrefix(name, runtime)]; ok && strings.HasPrefix(name, runtime) {
@@ -83,13 +82,13 @@ func (p *Pass) UsesOf(e *entity.Entity) []entity.Position {
 		for _, function := range p.Module.Globals {
 			for use := range function.Uses() {
 				// A stub mentions itself, or its handle.
-				if !strings.Contains(function.Name, "__device_stub__") {
+				if !mangle.IsPartOfStub(function.Name) {
 					p.uses[use.Name] = append(p.uses[use.Name], use)
 				}
 			}
 		}
 	}
-	handle, _ := mangle.CutUnitSuffix(e.Source.Emitted)
+	handle := mangle.Plain(e.Source.Emitted)
 	uses := p.uses[p.globals[e].Name]
 	if len(uses) == 0 {
 		uses = p.uses[handle]
@@ -101,45 +100,4 @@ func (p *Pass) UsesOf(e *entity.Entity) []entity.Position {
 		}
 	}
 	return positions
-}
-
-// Others lists the variables or the functions that are not part of the contract,
-// with their positions: on the host those that are not registered, on a device its ordinary functions.
-func (p *Pass) Others(kind entity.Kind) []*entity.Entity {
-	known := map[*llvmir.Global]*entity.Entity{}
-	for e, g := range p.globals {
-		known[g] = e
-	}
-	var others []*entity.Entity
-	for _, g := range p.Module.Globals {
-		e := known[g]
-		if g.IsFunction() != (kind == entity.Function) || e != nil && e.Kind != entity.Function || !g.IsDefined() || p.isManagedData(g) || strings.Contains(g.Name, footer.Keeper) {
-			continue
-		}
-		node := g.Debug()
-		if node.Text("name") == "" || node.HasFlag("DIFlagArtificial") {
-			continue
-		}
-		if e == nil {
-			e = &entity.Entity{Kind: entity.Function, Name: g.Name, Source: &entity.Source{Emitted: g.Name}}
-		}
-		e.Source.Position, e.Source.Declared = p.position(node), p.declaredName(node)
-		e.Source.Identifier, _, _ = strings.Cut(node.Text("name"), "<")
-		if g.IsFunction() {
-			e.Source.Signature = p.spellList(writtenParameters(node))
-		} else {
-			e.Kind, e.Class, e.Size = entity.Variable, entity.HostOnly, p.layout(node.Ref("type")).Bits/byteBits
-		}
-		others = append(others, e)
-	}
-	return others
-}
-
-// writtenParameters leaves out a method's object pointer.
-func writtenParameters(subprogram *llvmir.Node) []*llvmir.Node {
-	types := parameterTypes(subprogram)
-	if len(types) > 0 && types[0].HasFlag("DIFlagObjectPointer") {
-		return types[1:]
-	}
-	return types
 }

@@ -106,7 +106,7 @@ func counterparts(side, marked []*entity.Entity) map[*entity.Entity]*entity.Enti
 }
 
 func hasSameClosureNumbers(a, b *entity.Entity) bool {
-	return strings.Contains(a.Source.Emitted, "$_") || slices.Equal(a.Source.Identity.Order, b.Source.Identity.Order)
+	return mangle.IsCountedLate(a.Source.Emitted) || slices.Equal(a.Source.Identity.Order, b.Source.Identity.Order)
 }
 
 // withoutTags cuts by a tag's length, since digits may follow the digits that end it.

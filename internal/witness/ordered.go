@@ -6,6 +6,7 @@ import (
 
 	"github.com/twincc/twincc/internal/agree"
 	"github.com/twincc/twincc/internal/entity"
+	"github.com/twincc/twincc/internal/mangle"
 )
 
 // Ordered is the witness for SYCL and OpenMP. There no side describes a type that a kernel
@@ -30,17 +31,12 @@ func (w *Ordered) needsNoText(g agree.Group) bool {
 
 // CountsAlike reports whether the user's code gives a device no reason to number the types in the host's names differently.
 func (w *Ordered) CountsAlike(side *entity.Side) (bool, error) {
-	err := both(
-		func() error { _, err := w.Host.Preprocess(); return err },
-		func() error { _, err := w.Device.Preprocess(); return err },
-	)
+	host, device, err := w.preprocess()
 	if err != nil {
 		return false, err
 	}
-	host, _ := w.Host.Preprocess()
-	device, _ := w.Device.Preprocess()
 	// These numbers are given as names are mangled, so a use on one side is enough to change them.
-	if slices.ContainsFunc(side.Entities, func(e *entity.Entity) bool { return strings.Contains(e.Source.Emitted, "$_") }) {
+	if slices.ContainsFunc(side.Entities, func(e *entity.Entity) bool { return mangle.IsCountedLate(e.Source.Emitted) }) {
 		return host.SameText(device), nil
 	}
 	return host.SameSites(device), nil

@@ -87,9 +87,9 @@ func (h *hearing) labelLine(line entity.Position, host, device *view, dumps *tok
 	if len(hostSites) == 1 && len(deviceSites) == 1 && h.IsPlain([]entity.Place{{Position: line}}) {
 		m.match([]string{"only"}, []string{"only"})
 	}
-	unmatched := entity.SiteUnseen
+	unmatched := agree.SiteUnseen
 	if m.isOpen() {
-		unmatched = entity.SiteAmbiguous
+		unmatched = agree.SiteAmbiguous
 	}
 	deviceLabels := make([]string, len(deviceSites))
 	for i := range deviceLabels {
@@ -143,7 +143,7 @@ func (v *view) compile(pass Pass, text *cpptext.Preprocessed, side *entity.Side,
 func (v *view) siteOf(e *entity.Entity) (string, entity.Place) {
 	exploded := v.exploded[e]
 	if exploded == nil {
-		return entity.SiteAmbiguous, entity.Place{}
+		return agree.SiteAmbiguous, entity.Place{}
 	}
 	joined := ""
 	for n, place := range allPlaces(exploded) {
@@ -152,7 +152,7 @@ func (v *view) siteOf(e *entity.Entity) (string, entity.Place) {
 			continue
 		}
 		label := v.labels[index]
-		if label == entity.SiteUnseen || label == entity.SiteAmbiguous {
+		if label == agree.SiteUnseen || label == agree.SiteAmbiguous {
 			place.Position = v.lines[index]
 			return label, place
 		}

@@ -4,11 +4,11 @@ package witness
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/twincc/twincc/internal/agree"
 	"github.com/twincc/twincc/internal/cpptext"
 	"github.com/twincc/twincc/internal/entity"
+	"github.com/twincc/twincc/internal/mangle"
 )
 
 // Pass is one side's compiler. Each method runs it, and is called only if the cheaper ones leave a doubt.
@@ -45,11 +45,8 @@ func (w *Witness) IsPlain(places []entity.Place) bool {
 // Testify implements agree.Witness.
 func (w *Witness) Testify(host, device *entity.Side, groups []agree.Group) (map[*entity.Entity]agree.Testimony, error) {
 	h := &hearing{Witness: w, testimony: map[*entity.Entity]agree.Testimony{}, prefixes: map[entity.Place]bool{}}
-	err := both(
-		func() (err error) { h.host, err = w.Host.Preprocess(); return err },
-		func() (err error) { h.device, err = w.Device.Preprocess(); return err },
-	)
-	if err != nil {
+	var err error
+	if h.host, h.device, err = w.preprocess(); err != nil {
 		return nil, err
 	}
 	var crowded []agree.Group
@@ -64,6 +61,15 @@ func (w *Witness) Testify(host, device *entity.Side, groups []agree.Group) (map[
 	return h.testimony, err
 }
 
+func (w *Witness) preprocess() (host, device *cpptext.Preprocessed, err error) {
+	err = both(
+		func() (err error) { host, err = w.Host.Preprocess(); return err },
+		func() (err error) { device, err = w.Device.Preprocess(); return err },
+	)
+	return host, device, err
+}
+
+// both runs two functions at once, and prefers the error of the first.
 func both(first, second func() error) error {
 	done := make(chan error)
 	go func() { done <- first() }()
@@ -74,6 +80,7 @@ func both(first, second func() error) error {
 	return secondErr
 }
 
+// hearing is the state of one call of Testify.
 type hearing struct {
 	*Witness
 	host, device *cpptext.Preprocessed
@@ -101,11 +108,11 @@ func (h *hearing) examine(g agree.Group) agree.Group {
 	for _, e := range g.Host {
 		places := allPlaces(e)
 		if at := slices.IndexFunc(places, h.isUnseen); at >= 0 {
-			h.testimony[e] = agree.Testimony{Site: entity.SiteUnseen, Culprit: places[at]}
+			h.testimony[e] = agree.Testimony{Site: agree.SiteUnseen, Culprit: places[at]}
 			continue
 		}
 		// Clang numbers closures as it parses them, but other types only when it comes to mangle them.
-		ordered := len(places) > 0 && !strings.Contains(e.Source.Emitted, "$_") &&
+		ordered := len(places) > 0 && !mangle.IsCountedLate(e.Source.Emitted) &&
 			!slices.ContainsFunc(places, func(p entity.Place) bool { return !p.Closure })
 		numbered := ordered && namesAgree && !slices.ContainsFunc(places, func(p entity.Place) bool { return !h.isCountedAlike(p) })
 		h.testimony[e] = agree.Testimony{Ordered: ordered, Numbered: numbered}
