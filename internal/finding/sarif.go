@@ -41,6 +41,9 @@ func WriteSARIF(w io.Writer, findings, troubles []Finding) error {
 	})
 }
 
+// sarifEscaper doubles braces, which SARIF keeps for placeholders. The name of every lambda has a pair.
+var sarifEscaper = strings.NewReplacer("{", "{{", "}", "}}")
+
 func sarifMessage(f Finding) object {
 	lines := []string{f.Message}
 	for _, n := range f.Notes {
@@ -54,5 +57,5 @@ func sarifMessage(f Finding) object {
 	if f.Name != "" {
 		location["logicalLocations"] = []object{{"decoratedName": f.Name}}
 	}
-	return object{"level": f.Severity, "message": object{"text": strings.Join(lines, "\n")}, "locations": []object{location}}
+	return object{"level": f.Severity, "message": object{"text": sarifEscaper.Replace(strings.Join(lines, "\n"))}, "locations": []object{location}}
 }
