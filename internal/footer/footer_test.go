@@ -72,3 +72,17 @@ func TestAnErrorNamesItsRequest(t *testing.T) {
 		t.Errorf("got %v, want an error in the second request alone", err)
 	}
 }
+
+func FuzzBuild(f *testing.F) {
+	f.Add(source, 4, 29, "")
+	f.Add(source, 4, 0, "Local")
+	f.Fuzz(func(t *testing.T, text string, line, column int, name string) {
+		var files cpptext.Files
+		files.Set("k.cu", text)
+		place := entity.Place{Position: entity.Position{File: "k.cu", Line: line, Column: column % 1000}, Name: name, Closure: name == ""}
+		edited := footer.Build(&files, "k.cu", []footer.Request{{Name: "k<T>", Locals: []footer.Local{{Spelling: "T", Place: place}}}})
+		if len(edited) != 1 || len(edited["k.cu"]) < len(text) || !strings.Contains(edited["k.cu"], footer.Marker(0)) {
+			t.Errorf("got %q", edited)
+		}
+	})
+}

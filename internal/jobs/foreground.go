@@ -8,6 +8,15 @@ import (
 	"syscall"
 )
 
+// Exec replaces this process by a program. It returns only if that fails.
+func Exec(args []string) error {
+	path, err := exec.LookPath(args[0])
+	if err != nil && !errors.Is(err, exec.ErrDot) {
+		return err
+	}
+	return &os.PathError{Op: "exec", Path: path, Err: syscall.Exec(path, args, os.Environ())}
+}
+
 // Foreground is Exec for a caller that has more to do: the program gets this process's
 // files, group and signals. If a signal kills the program, it kills this process too.
 func Foreground(args []string) (status int, err error) {

@@ -11,17 +11,28 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// connectJobserver returns the source of tokens that MAKEFLAGS names, or nil if make is not running in parallel.
-func connectJobserver(makeFlags string) tokenSource {
+// parseMakeFlags returns the jobserver's address, "fifo:PATH" or "READ,WRITE", and the -j count. Each is zero if not given.
+func parseMakeFlags(makeFlags string) (address string, count int) {
 	options, _, _ := strings.Cut(makeFlags, " -- ")
-	address, limit := "", runtime.NumCPU()
 	for word := range strings.FieldsSeq(options) {
 		name, value, _ := strings.Cut(word, "=")
 		if name == "--jobserver-auth" || name == "--jobserver-fds" {
 			address = value
-		} else if n, err := strconv.Atoi(strings.TrimPrefix(word, "-j")); err == nil {
-			limit = min(limit, n)
+		} else if digits, ok := strings.CutPrefix(word, "-j"); ok {
+			if n, err := strconv.Atoi(digits); err == nil && n > 0 {
+				count = n
+			}
 		}
+	}
+	return address, count
+}
+
+// connectJobserver returns the source of tokens that MAKEFLAGS names, or nil if make is not running in parallel.
+func connectJobserver(makeFlags string) tokenSource {
+	address, count := parseMakeFlags(makeFlags)
+	limit := runtime.NumCPU()
+	if count > 0 {
+		limit = min(limit, count)
 	}
 	if address == "" {
 		return nil

@@ -4,8 +4,6 @@ package jobs
 import (
 	"bytes"
 	"context"
-	"errors"
-	"os"
 	"os/exec"
 	"syscall"
 	"time"
@@ -70,40 +68,4 @@ func (r *Runner) Run(ctx context.Context, name string, args []string, stdin []by
 		result.Signal = status.Signal()
 	}
 	return result, nil
-}
-
-// Exec replaces this process by a program. It returns only if that fails.
-func Exec(args []string) error {
-	path, err := exec.LookPath(args[0])
-	if err != nil && !errors.Is(err, exec.ErrDot) {
-		return err
-	}
-	return &os.PathError{Op: "exec", Path: path, Err: syscall.Exec(path, args, os.Environ())}
-}
-
-// InOrder runs tasks at once, with the result of running them in turn: the
-// first in order that fails decides, and those after it are cancelled.
-func InOrder(ctx context.Context, count int, task func(ctx context.Context, index int) error) error {
-	results := make([]chan error, count)
-	for i := range count {
-		// Each context is the parent of the next.
-		next, cancel := context.WithCancel(ctx)
-		defer cancel()
-		results[i] = make(chan error, 1)
-		go func(own context.Context) {
-			err := task(own, i)
-			if err != nil {
-				cancel()
-			}
-			results[i] <- err
-		}(ctx)
-		ctx = next
-	}
-	var first error
-	for _, result := range results {
-		if err := <-result; first == nil {
-			first = err
-		}
-	}
-	return first
 }

@@ -1,6 +1,9 @@
 package mangle
 
-import "testing"
+import (
+	"strings"
+	"testing"
+)
 
 func TestNearestNamesTheCause(t *testing.T) {
 	for _, c := range []struct {
@@ -38,4 +41,41 @@ func TestKernelOfStub(t *testing.T) {
 			t.Errorf("%s: got %q, want %q", stub, got, want)
 		}
 	}
+}
+
+func TestUnitIDOf(t *testing.T) {
+	for name, want := range map[string]string{
+		"_ZL1kPi.intern.1a2b":        "1a2b",
+		"_ZL1v__static__3c_4d":       "3c_4d",
+		"__nv_static_5__1_cu__Z1kv":  "_1_cu",
+		"_Z8internalv":               "",
+		"__nv_static_99_short__Z1kv": "",
+	} {
+		if got := UnitIDOf(name); got != want {
+			t.Errorf("%s: got %q, want %q", name, got, want)
+		}
+	}
+}
+
+// FuzzNamesFromFiles covers all that the checker does with a name.
+func FuzzNamesFromFiles(f *testing.F) {
+	for _, name := range []string{
+		"_ZL1kPi.intern.1a2b", "__nv_static_5__1_cu__Z1kv", "_ZN17_GLOBAL__N__aa_cu1kEv", "_ZN2ns16__device_stub__kEPi",
+		"_Z25__wrapper__device_stub__kILi1EEv", "__omp_offloading_1_2_f_l3", "_ZTSZ1fvEUlvE_",
+	} {
+		f.Add(name)
+	}
+	f.Fuzz(func(t *testing.T, name string) {
+		Readable(name)
+		KernelOfWrapper(name)
+		if kernel, ok := KernelOfStub(name); ok && len(kernel) >= len(name) {
+			t.Errorf("the kernel %q is no shorter than its stub", kernel)
+		}
+		if id := UnitIDOf(name); !strings.Contains(name, id) {
+			t.Errorf("the id %q is not in the name", id)
+		}
+		if _, cause, ok := NewNeighbours([]string{name}).Nearest(name); !ok || cause != OtherUnitID {
+			t.Errorf("it differs from itself by a %s", cause)
+		}
+	})
 }
