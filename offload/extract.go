@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/twincc/twincc/internal/blob"
@@ -46,18 +45,18 @@ type extractor struct {
 }
 
 func (x *extractor) write(stem string, image *device.Image, data []byte) error {
-	if len(x.targets) > 0 && !slices.ContainsFunc(x.targets, func(filter string) bool { return gpu.Matches(filter, image.Target) }) {
+	if !gpu.Selects(x.targets, image.Target) {
 		return nil
 	}
 	if image.Kind == format.PTX {
 		data = bytes.TrimRight(data, "\x00")
 	}
 	path := filepath.Join(x.dir, safeName(image.Target), stem)
-	key := strings.ToLower(path + extension(image.Kind))
+	key := strings.ToLower(path + image.Kind.Extension())
 	if x.uses[key]++; x.uses[key] > 1 {
 		path += fmt.Sprintf("-%d", x.uses[key])
 	}
-	path += extension(image.Kind)
+	path += image.Kind.Extension()
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return fmt.Errorf("cannot make %s: %w", filepath.Dir(path), blob.WithoutPath(err))
 	}
@@ -66,22 +65,6 @@ func (x *extractor) write(stem string, image *device.Image, data []byte) error {
 	}
 	x.written = append(x.written, path)
 	return nil
-}
-
-func extension(kind format.Kind) string {
-	switch kind {
-	case format.Cubin, format.PTX, format.CPUObject:
-		return "." + string(kind)
-	case format.CodeObject:
-		return ".hsaco"
-	case format.SPIRV:
-		return ".spv"
-	case format.Bitcode:
-		return ".bc"
-	case format.LTOIR:
-		return ".ltoir"
-	}
-	return ".bin"
 }
 
 // safeName makes one path element that is harmless to a shell and to every file system.

@@ -30,7 +30,7 @@ func (c *fileCheck) run() (err error) {
 	if c.summary, err = summarize(c.File, c.alone); err != nil {
 		return err
 	}
-	shadows := shadowSizes(c.File)
+	shadows := c.ShadowSizes()
 	outcomes := make([]outcome, len(c.FatBinaries))
 	var done atomic.Int64
 	err = c.Each(func(i int, b *gpufile.FatBinary) (err error) {

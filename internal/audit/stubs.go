@@ -1,7 +1,6 @@
 package audit
 
 import (
-	"debug/elf"
 	"fmt"
 	"slices"
 	"strings"
@@ -36,7 +35,8 @@ func checkFolded(f *gpufile.File) []finding.Finding {
 			if other.name == r.Name && (other.in == b || !mangle.IsInternal(r.Name)) {
 				continue
 			}
-			if other.name != r.Name && isOneWeakSymbol(f, r.Host) {
+			// Two compilers or two passes may give a stub from a header different device names.
+			if other.name != r.Name && f.IsOneWeakSymbol(r.Host) {
 				continue
 			}
 			findings = append(findings, newError(finding.FoldedStubs, f.Name, r.Name,
@@ -46,12 +46,6 @@ func checkFolded(f *gpufile.File) []finding.Finding {
 		}
 	}
 	return findings
-}
-
-// isOneWeakSymbol recognizes a stub from a header, which two compilers or two passes may give different device names.
-func isOneWeakSymbol(f *gpufile.File, addr uint64) bool {
-	symbols := f.Host.SymbolsAt(addr)
-	return f.Host.File.Section(".symtab") != nil && len(symbols) == 1 && symbols[0].Bind == elf.STB_WEAK
 }
 
 // checkUnregistered finds kernels that host code can launch, and that nothing registers.
@@ -70,12 +64,8 @@ func checkUnregistered(f *gpufile.File) []finding.Finding {
 		}
 	}
 	findings := nullLaunches(f, stubs, names)
-	for i := range f.Host.Symbols {
-		s := &f.Host.Symbols[i]
-		if s.Type != elf.STT_FUNC || s.Section <= 0 || stubs[s.Value] {
-			continue
-		}
-		if name, ok := mangle.KernelOfStub(s.Name); ok && !names[name] && !isPending(f) {
+	for addr, name := range f.ClangStubs() {
+		if !stubs[addr] && !names[name] && !isPending(f) {
 			findings = append(findings, newError(finding.UnregisteredKernel, f.Name, name,
 				"kernel "+mangle.Readable(name)+" can be launched by the host, but nothing registers it",
 				"its file was compiled for the host alone, with no device code to embed"))

@@ -2,13 +2,11 @@ package audit
 
 import (
 	"fmt"
-	"strings"
 
 	"github.com/twincc/twincc/internal/finding"
 	"github.com/twincc/twincc/internal/format"
 	"github.com/twincc/twincc/internal/format/bitcode"
 	"github.com/twincc/twincc/internal/gpufile"
-	"github.com/twincc/twincc/internal/mangle"
 )
 
 // syclKernel is a kernel in an object. SYCL names a kernel after a type, even one
@@ -16,6 +14,7 @@ import (
 type syclKernel struct {
 	bitcode.Function
 	name, target, options string
+	unoptimized           bool
 	file                  *summary
 }
 
@@ -30,7 +29,7 @@ func (s *summary) addSYCL(b *gpufile.FatBinary) error {
 		}
 		for _, r := range b.Registrations {
 			if f, ok := module.Functions[r.Name]; ok {
-				s.sycl = append(s.sycl, syclKernel{f, r.Name, part.Target, module.Options, s})
+				s.sycl = append(s.sycl, syclKernel{f, r.Name, part.Target, module.Options, module.Unoptimized, s})
 			}
 		}
 	}
@@ -46,23 +45,22 @@ func checkSYCLNames(files []*summary) []finding.Finding {
 			if !taken {
 				owners[[2]string{k.name, k.target}] = k
 			} else if first.Digest != k.Digest {
-				findings = append(findings, syclClash(first, k)...)
+				findings = append(findings, syclClash(first, k))
 			}
 		}
 	}
 	return findings
 }
 
-func syclClash(first, second syclKernel) []finding.Finding {
-	f := newError(finding.NameClash, second.file.name, second.name,
-		fmt.Sprintf("kernel %s has the name of a different kernel in %s", mangle.Readable(second.name), first.file.name),
+func syclClash(first, second syclKernel) finding.Finding {
+	f := nameClash(first.file, second.file, second.name,
 		"both are called "+second.name+", and a launch of either runs the same one",
 		"give each a kernel name of its own, or rename the function or type that it is named after")
 	// Other options, or another choice of what to inline, can make two bodies of one source.
-	inlined := first.Calls != second.Calls && !strings.Contains(first.options, "sycl-optlevel=0")
+	inlined := first.Calls != second.Calls && !first.unoptimized
 	if first.options != second.options || inlined {
 		f.Severity = finding.Warning
 		f.Notes = append(f.Notes, finding.Note{Message: "they were optimized differently, so this is harmless if they have one source"})
 	}
-	return []finding.Finding{between(first.file, second.file, f)}
+	return between(first.file, second.file, f)
 }

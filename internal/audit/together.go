@@ -103,10 +103,14 @@ func checkObjects(files []*summary) []finding.Finding {
 	return findings
 }
 
+func nameClash(first, second *summary, kernel string, notes ...string) finding.Finding {
+	return newError(finding.NameClash, second.name, kernel,
+		fmt.Sprintf("kernel %s has the name of a different kernel in %s", mangle.Readable(kernel), first.name), notes...)
+}
+
 func checkClash(first, second ownedKernel) []finding.Finding {
 	likeness, difference := first.compare(second.kernel)
-	f := newError(finding.NameClash, second.file.name, second.name,
-		fmt.Sprintf("kernel %s has the name of a different kernel in %s", mangle.Readable(second.name), first.file.name))
+	f := nameClash(first.file, second.file, second.name)
 	advice := "a program gets only one of them; rename one, or make them static"
 	switch {
 	case second.linkage == format.Local:

@@ -85,8 +85,7 @@ func targetsOf(images []*device.Image) []string {
 	for _, image := range images {
 		targets = append(targets, image.Target)
 	}
-	slices.SortFunc(targets, gpu.Compare)
-	return slices.Compact(targets)
+	return gpu.Distinct(targets)
 }
 
 func sampleOf(b *gpufile.FatBinary, images []*device.Image) *sample {
@@ -195,29 +194,4 @@ func (c *deviceCode) suppliesTo(target, name string) bool {
 		return slices.Contains(having, target)
 	}
 	return gpu.Runs(target, having...)
-}
-
-// shadowSizes returns the host's own size for each variable whose registered size is
-// another. nvcc registers the size that its last device pass saw.
-func shadowSizes(f *gpufile.File) map[uint64]uint64 {
-	sizes := map[uint64]uint64{}
-	for _, b := range f.FatBinaries {
-		for _, r := range b.Registrations {
-			if r.Kind != entity.Variable || r.Managed || r.Size == 0 || b.Language != format.CUDA {
-				continue
-			}
-			for _, s := range f.Host.SymbolsAt(r.Host) {
-				if s.Size == r.Size {
-					delete(sizes, r.Host)
-					break
-				}
-				sizes[r.Host] = max(sizes[r.Host], s.Size)
-			}
-		}
-	}
-	// A sanitizer adds a red zone to each symbol.
-	if len(sizes) > 0 && f.Host.Addresses(func(name string) bool { return strings.HasSuffix(name, "asan_init") }) != nil {
-		return nil
-	}
-	return sizes
 }

@@ -4,17 +4,14 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"io"
 	"math"
 	"os"
-	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/twincc/twincc/internal/audit"
 	"github.com/twincc/twincc/internal/blob"
-	"github.com/twincc/twincc/internal/entity"
+	"github.com/twincc/twincc/internal/filewalk"
 	"github.com/twincc/twincc/internal/finding"
 	"github.com/twincc/twincc/internal/gpu"
 )
@@ -94,19 +91,22 @@ func (c *checkCommand) run(cmd *cobra.Command, paths []string) error {
 	if err := c.print(cmd.OutOrStdout(), report, found-len(report.Findings)); err != nil {
 		return err
 	}
-	for _, failure := range report.Unreadable {
-		err = failOnFiles(cmd, failure)
+	if len(report.Unreadable) > 0 {
+		return failOnFiles(cmd, filewalk.Join(report.Unreadable))
 	}
-	if err == nil && (finding.HasError(report.Findings) || (c.strict && len(report.Unverified) > 0)) {
+	if finding.HasError(report.Findings) || (c.strict && len(report.Unverified) > 0) {
 		return exitStatus(exitFound)
 	}
-	return err
+	return nil
 }
 
 // readBaseline also reads one that is to be updated, so that a slip of the hand overwrites no other file.
 func (c *checkCommand) readBaseline() (*finding.Baseline, error) {
+	if c.baseline == "" {
+		return finding.NewBaseline(nil), nil
+	}
 	f, err := os.Open(c.baseline)
-	if c.baseline == "" || (c.update && errors.Is(err, os.ErrNotExist)) {
+	if c.update && errors.Is(err, os.ErrNotExist) {
 		return finding.NewBaseline(nil), nil
 	}
 	if err != nil {
@@ -114,92 +114,4 @@ func (c *checkCommand) readBaseline() (*finding.Baseline, error) {
 	}
 	defer f.Close()
 	return finding.ReadBaseline(f)
-}
-
-type checkSummary struct {
-	Files       int `json:"files"`
-	FatBinaries int `json:"fat_binaries"`
-	Verified    int `json:"verified"`
-	Unverified  int `json:"unverified"`
-	Errors      int `json:"errors"`
-	Warnings    int `json:"warnings"`
-	Accepted    int `json:"accepted"`
-}
-
-func (c *checkCommand) print(out io.Writer, report *audit.Report, accepted int) error {
-	summary := checkSummary{Files: report.Files, FatBinaries: report.FatBinaries, Verified: report.Verified, Accepted: accepted}
-	for _, f := range report.Findings {
-		if f.Severity == finding.Error {
-			summary.Errors++
-		} else {
-			summary.Warnings++
-		}
-	}
-	var gaps []finding.Finding
-	for _, u := range report.Unverified {
-		summary.Unverified += u.Registrations
-		gap := u.Finding()
-		if c.strict {
-			gap.Severity = finding.Error
-		}
-		gaps = append(gaps, gap)
-	}
-	switch {
-	case c.json:
-		return printCheckJSON(out, report, summary)
-	case c.sarif:
-		for _, failure := range report.Unreadable {
-			gaps = append(gaps, finding.Finding{Severity: finding.Error, Position: entity.Position{File: failure.Name}, Message: failure.Err.Error()})
-		}
-		return finding.WriteSARIF(out, report.Findings, gaps)
-	}
-	_, err := io.WriteString(out, finding.Text(slices.Concat(report.Findings, gaps), inColour(out))+summary.text(report))
-	return err
-}
-
-func (s checkSummary) text(report *audit.Report) string {
-	var reasons []string
-	for _, u := range report.Unverified {
-		reasons = append(reasons, string(u.Reason))
-	}
-	slices.Sort(reasons)
-	text := fmt.Sprintf("%s in %s: %s verified, %d unverified", counted(s.FatBinaries, "fat binary"), counted(s.Files, "file"), counted(s.Verified, "registration"), s.Unverified)
-	if slices.ContainsFunc(report.Unverified, func(u audit.Unverified) bool { return u.Registrations == 0 }) {
-		text += " and more that could not be counted"
-	}
-	if reasons != nil {
-		text += " (" + strings.Join(slices.Compact(reasons), ", ") + ")"
-	}
-	text += "; " + counted(s.Errors, "error")
-	if s.Files == 0 && s.Errors == 0 {
-		text = "no GPU code found"
-	}
-	if s.Warnings > 0 {
-		text += ", " + counted(s.Warnings, "warning")
-	}
-	if s.Accepted > 0 {
-		text += fmt.Sprintf(", %d accepted by the baseline", s.Accepted)
-	}
-	if n := len(report.Unreadable); n > 0 {
-		text += "; " + counted(n, "file") + " could not be read"
-	}
-	return text + "\n"
-}
-
-func printCheckJSON(out io.Writer, report *audit.Report, summary checkSummary) error {
-	type unreadable struct {
-		File    string `json:"file"`
-		Message string `json:"message"`
-	}
-	failures := []unreadable{}
-	for _, failure := range report.Unreadable {
-		failures = append(failures, unreadable{failure.Name, failure.Err.Error()})
-	}
-	return finding.WriteJSON(out, struct {
-		Version    int                `json:"schema_version"`
-		Findings   []finding.Record   `json:"findings"`
-		Unverified []audit.Unverified `json:"unverified"`
-		Unreadable []unreadable       `json:"unreadable"`
-		Summary    checkSummary       `json:"summary"`
-	}{finding.SchemaVersion, finding.Records(report.Findings), append([]audit.Unverified{}, report.Unverified...), failures, summary})
 }

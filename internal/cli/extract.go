@@ -31,7 +31,7 @@ NUMBER is the one that ls gives the fat binary.`,
 			switch {
 			case err != nil || written != nil:
 				return failOnFiles(cmd, err)
-			case options.Targets != nil:
+			case len(options.Targets) > 0:
 				return fmt.Errorf("there is no image for %s; twincc ls --totals shows the targets", strings.Join(options.Targets, ", "))
 			}
 			return errors.New("no GPU code found")

@@ -98,12 +98,11 @@ func (c *listCommand) filter(files []offload.File) []offload.File {
 			}
 			b.Registrations = slices.DeleteFunc(b.Registrations, func(r offload.Registration) bool { return !c.wants(r.Kind, r.Name, r.Demangled) })
 			b.Images = slices.DeleteFunc(b.Images, func(image offload.Image) bool {
-				onTarget := slices.ContainsFunc(c.targets, func(filter string) bool { return gpu.Matches(filter, image.Target) })
-				return (c.targets != nil && !onTarget) || (bySymbol && len(image.Symbols) == 0)
+				return !gpu.Selects(c.targets, image.Target) || (bySymbol && len(image.Symbols) == 0)
 			})
 		}
 		f.FatBinaries = slices.DeleteFunc(f.FatBinaries, func(b offload.FatBinary) bool {
-			return len(b.Images) == 0 && (c.targets != nil || (bySymbol && len(b.Registrations) == 0))
+			return len(b.Images) == 0 && (len(c.targets) > 0 || (bySymbol && len(b.Registrations) == 0))
 		})
 		if len(f.FatBinaries) > 0 {
 			kept = append(kept, f)

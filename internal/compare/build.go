@@ -73,7 +73,7 @@ func (b *Build) addFile(f *gpufile.File) error {
 			b.side(host).add(&format.Symbol{Entity: entity.Entity{Kind: r.Kind, Name: r.Name, Size: r.Size}})
 		}
 		for _, image := range images {
-			s := b.side(cmp.Or(image.Target, "unknown"))
+			s := b.side(image.Target)
 			s.images, s.unread = insert(s.images, image.Digest), s.unread || !image.Readable()
 			for i := range image.Symbols {
 				s.add(&image.Symbols[i])

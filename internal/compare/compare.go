@@ -70,8 +70,8 @@ func Builds(a, b *Build) []Difference {
 	if common == nil {
 		c.names("device", a.allDevices(), b.allDevices())
 	}
-	for _, key := range slices.Sorted(maps.Keys(a.hostNames)) {
-		c.rename(host, HostName, "symbol", a.hostNames[key], b.hostNames[key])
+	for _, stable := range slices.Sorted(maps.Keys(a.hostNames)) {
+		c.rename(host, HostName, "symbol", a.hostNames[stable], b.hostNames[stable])
 	}
 	slices.SortStableFunc(c.found[targetChanges:], func(x, y Difference) int {
 		return cmp.Compare(cmp.Or(x.NameA, x.NameB), cmp.Or(y.NameA, y.NameB))
@@ -167,7 +167,7 @@ func (c *comparison) side(t string) {
 	for _, k := range sortedKeys(a) {
 		x, y := a.symbols[k], b.symbols[k]
 		// PTX spells out a kernel's name within its code.
-		if y == nil || slices.Equal(x.digests, y.digests) || (strings.HasPrefix(t, "compute_") && !slices.Equal(x.names, y.names)) {
+		if y == nil || slices.Equal(x.digests, y.digests) || (gpu.IsPTX(t) && !slices.Equal(x.names, y.names)) {
 			continue
 		}
 		what := fmt.Sprintf("has different code: %d bytes in %s, %d in %s", x.codeSize, c.a.path, y.codeSize, c.b.path)

@@ -29,6 +29,23 @@ const (
 	Unknown   Kind = "unknown"
 )
 
+// Extension is the usual end of the name of a file in this format.
+func (k Kind) Extension() string {
+	switch k {
+	case Cubin, PTX, CPUObject:
+		return "." + string(k)
+	case CodeObject:
+		return ".hsaco"
+	case SPIRV:
+		return ".spv"
+	case Bitcode:
+		return ".bc"
+	case LTOIR:
+		return ".ltoir"
+	}
+	return ".bin"
+}
+
 // Language is a programming model, each with its own runtime.
 type Language string
 
@@ -75,8 +92,6 @@ type Part struct {
 // Module is what one device image defines.
 type Module struct {
 	Target string
-	// Relocatable code needs a device link before it can be loaded.
-	Relocatable bool
 	// Standalone is set when the image holds nothing but kernels. Only then is
 	// a kernel's code free of addresses that depend on its neighbours.
 	Standalone bool
@@ -93,7 +108,7 @@ const (
 	Managed  Space = "managed"
 )
 
-// Linkage says what a device link does with two definitions of a name.
+// Linkage says what a linker does with two definitions of a name.
 type Linkage uint8
 
 // The linkages.
@@ -106,8 +121,7 @@ const (
 // Symbol is a kernel or a variable that a device image defines.
 type Symbol struct {
 	entity.Entity
-	Space   Space
-	Linkage Linkage
+	Space Space
 	// Code is a kernel's instructions or a variable's initial value. It is a
 	// view of the image, which Detach ends.
 	Code     []byte

@@ -117,9 +117,20 @@ func generic(processor string) string {
 	return ""
 }
 
-// Matches reports whether a filter names a target, with or without its features.
-func Matches(filter, target string) bool {
-	return filter == target || strings.HasPrefix(target, filter+":")
+// IsPTX reports whether a target is that of PTX.
+func IsPTX(target string) bool { return strings.HasPrefix(target, "compute_") }
+
+// Selects reports whether one of the filters names a target, with or without its features. No filter selects all.
+func Selects(filters []string, target string) bool {
+	return len(filters) == 0 || slices.ContainsFunc(filters, func(filter string) bool {
+		return filter == target || strings.HasPrefix(target, filter+":")
+	})
+}
+
+// Distinct sorts targets in place, and drops the repeats.
+func Distinct(targets []string) []string {
+	slices.SortFunc(targets, Compare)
+	return slices.Compact(targets)
 }
 
 // Compare orders targets as people do: sm_90 before sm_100, and gfx90a before gfx1030.

@@ -41,3 +41,19 @@ func TestCompare(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 }
+
+func FuzzTargets(f *testing.F) {
+	f.Add("sm_90a", "compute_100f")
+	f.Add("gfx90a:xnack+", "gfx9-generic:sramecc-")
+	f.Fuzz(func(t *testing.T, a, b string) {
+		if order := Compare(a, b); order != -Compare(b, a) || (order == 0) != (a == b) {
+			t.Error("they have no one order")
+		}
+		if Validate(a) != nil {
+			return
+		}
+		if !Runs(a, a) || Runs(a, b) && VendorOf(a) != VendorOf(b) && !strings.HasPrefix(b, amdSPIRV) {
+			t.Error("a GPU runs its own code, and none of another vendor")
+		}
+	})
+}

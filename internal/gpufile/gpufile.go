@@ -116,7 +116,7 @@ func Read(in filewalk.File) (*File, error) {
 	switch kind, machine := device.Sniff(in.Data), elffile.Machine(in.Data); {
 	case device.IsContainer(in.Data):
 		f.FatBinaries, err = split(in.Data, 0, true)
-	case elffile.Is(in.Data) && machine != elffile.EMCUDA && machine != elf.EM_AMDGPU:
+	case elffile.Is(in.Data) && machine != elf.EM_CUDA && machine != elf.EM_AMDGPU:
 		err = f.readHost()
 	case kind == format.Bitcode && mentionsRuntime(in.Data):
 		f.Type, f.HostUnread = Object, Bitcode

@@ -18,6 +18,7 @@ import (
 	"github.com/twincc/twincc/internal/hostcode"
 	"github.com/twincc/twincc/internal/hostcode/cpu"
 	"github.com/twincc/twincc/internal/hostcode/memory"
+	"github.com/twincc/twincc/internal/mangle"
 )
 
 const (
@@ -38,7 +39,7 @@ func sectionLanguage(name string) format.Language {
 }
 
 func mentionsRuntime(names []byte) bool {
-	return slices.ContainsFunc([]string{"RegisterFatBinary", "__cudaRegisterLinkedBinary", "__device_stub_", "__tgt_register_lib", "__sycl_register_lib", ".offloading.entry"},
+	return slices.ContainsFunc([]string{"RegisterFatBinary", mangle.LinkedBinaryPrefix, "__device_stub_", "__tgt_register_lib", "__sycl_register_lib", ".offloading.entry"},
 		func(name string) bool { return bytes.Contains(names, []byte(name)) })
 }
 
@@ -47,7 +48,7 @@ func mayHaveGPUCode(e *elffile.File) bool {
 	room := len(e.Data)
 	for _, s := range e.Sections {
 		if sectionLanguage(s.Name) != "" || strings.HasSuffix(s.Name, "FatBinSegment") || strings.Contains(s.Name, "offload") ||
-			strings.HasPrefix(s.Name, bundle.Magic) || s.Name == syclNames {
+			bundle.IsSection(s.Name) || s.Name == syclNames {
 			return true
 		}
 		if s.Type == elf.SHT_STRTAB {
@@ -179,7 +180,7 @@ func (r *hostReader) readSections(described map[format.Language]bool) error {
 
 func (r *hostReader) readSection(s *elffile.Section, described map[format.Language]bool) error {
 	language := sectionLanguage(s.Name)
-	id, isBundled := strings.CutPrefix(s.Name, bundle.Magic)
+	isBundled := bundle.IsSection(s.Name)
 	if language == "" && !isBundled && s.Name != offloadSection {
 		return nil
 	}
@@ -193,8 +194,8 @@ func (r *hostReader) readSection(s *elffile.Section, described map[format.Langua
 		}
 	}
 	if isBundled {
-		if kind, target := bundle.ParseID(id); kind != "host" && len(s.Data) > 0 {
-			addPart(format.Part{Language: format.Language(strings.TrimSuffix(kind, "v4")), Target: target, Data: s.Data})
+		if part, ok := bundle.ParseSection(s.Name, s.Data); ok {
+			addPart(part)
 		}
 		return nil
 	}
@@ -289,7 +290,7 @@ func syclKernels(list []byte) []hostcode.Registration {
 	seen := map[string]bool{}
 	for entry := range strings.SplitSeq(string(list), "\x00") {
 		triple, name, _ := strings.Cut(entry, ".")
-		if strings.HasPrefix(triple, "sycl-") && strings.HasPrefix(name, "_ZTS") && !seen[name] {
+		if strings.HasPrefix(triple, "sycl-") && mangle.IsTypeName(name) && !seen[name] {
 			seen[name] = true
 			kernels = append(kernels, hostcode.Registration{Kind: entity.Kernel, Name: name})
 		}

@@ -11,6 +11,7 @@ import (
 	"github.com/twincc/twincc/internal/format"
 	"github.com/twincc/twincc/internal/format/offloadbin"
 	"github.com/twincc/twincc/internal/hostcode/memory"
+	"github.com/twincc/twincc/internal/mangle"
 )
 
 const (
@@ -110,7 +111,7 @@ func isLookedUp(language format.Language, r Registration, flags uint32) bool {
 		return flags&ompRequires == 0 && (r.Size > 0 || flags == 0)
 	case language == format.SYCL:
 		// The rest are functions that the image exports.
-		return strings.HasPrefix(r.Name, "_ZTS") || strings.Contains(r.Name, "__sycl_kernel_")
+		return mangle.IsTypeName(r.Name) || strings.Contains(r.Name, "__sycl_kernel_")
 	}
 	// Higher kinds are textures and surfaces.
 	return language != "" && flags&gpuKindMask <= gpuKindManaged

@@ -7,6 +7,7 @@ import (
 	"github.com/twincc/twincc/internal/format"
 	"github.com/twincc/twincc/internal/hostcode/cpu"
 	"github.com/twincc/twincc/internal/hostcode/memory"
+	"github.com/twincc/twincc/internal/mangle"
 )
 
 // handleBase is where the made-up handles start. No file has such an address.
@@ -59,7 +60,7 @@ func roleOfName(name string) role {
 	case "__cudaRegisterFatBinaryEnd", "__cudaInitModule", "__cudaRegisterTexture", "__cudaRegisterSurface", "__hipRegisterTexture", "__hipRegisterSurface":
 		return irrelevant
 	}
-	if strings.HasPrefix(name, "__cudaRegisterLinkedBinary") {
+	if strings.HasPrefix(name, mangle.LinkedBinaryPrefix) {
 		return registerLinkedBinary
 	}
 	return unknownRole

@@ -9,6 +9,7 @@ import (
 	"github.com/twincc/twincc/internal/entity"
 	"github.com/twincc/twincc/internal/format"
 	"github.com/twincc/twincc/internal/format/elffile"
+	"github.com/twincc/twincc/internal/mangle"
 )
 
 const (
@@ -42,19 +43,18 @@ func Parse(data []byte) (*format.Module, error) {
 			defined[symbols[i].Name] = &symbols[i]
 		}
 	}
-	m := &format.Module{Target: meta.target, Relocatable: f.Type == elf.ET_REL}
+	m := &format.Module{Target: meta.target}
 	if m.Target == "" {
 		m.Target = versionThreeTarget(f.Flags)
 	}
 	descriptors := make(map[string]bool, len(meta.kernels))
 	for _, k := range meta.kernels {
 		// The runtime finds a kernel in the metadata, and then needs its descriptor.
-		descriptor := defined[k.descriptor]
-		if descriptor == nil || descriptors[k.descriptor] {
+		if defined[k.descriptor] == nil || descriptors[k.descriptor] {
 			continue
 		}
 		descriptors[k.descriptor] = true
-		s := format.Symbol{Entity: entity.Entity{Kind: entity.Kernel, Name: k.name, Params: k.params}, Linkage: descriptor.Linkage()}
+		s := format.Symbol{Entity: entity.Entity{Kind: entity.Kernel, Name: k.name, Params: k.params}}
 		if code := defined[k.name]; code != nil {
 			s.Code = f.Content(code)
 		}
@@ -64,7 +64,7 @@ func Parse(data []byte) (*format.Module, error) {
 	m.Standalone = constants != nil && constants.Size == descriptorSize*uint64(len(m.Symbols))
 	for i := range symbols {
 		s := &symbols[i]
-		if (s.Type == elf.STT_FUNC && !descriptors[s.Name+".kd"]) || (s.Type == elf.STT_OBJECT && !descriptors[s.Name] && !strings.HasPrefix(s.Name, "__hip_cuid_")) {
+		if (s.Type == elf.STT_FUNC && !descriptors[s.Name+".kd"]) || (s.Type == elf.STT_OBJECT && !descriptors[s.Name] && !strings.HasPrefix(s.Name, mangle.HIPUnitPrefix)) {
 			m.Standalone = false
 		}
 		if s.Type == elf.STT_OBJECT && s.Section > 0 && !descriptors[s.Name] {
@@ -78,12 +78,11 @@ func Parse(data []byte) (*format.Module, error) {
 
 // variable joins a managed variable's two symbols: a pointer under its name, and its data.
 func variable(f *elffile.File, s *elffile.Symbol, defined map[string]*elffile.Symbol) (format.Symbol, bool) {
-	const managedSuffix = ".managed"
-	if pointer, ok := strings.CutSuffix(s.Name, managedSuffix); ok && defined[pointer] != nil {
+	if pointer, ok := strings.CutSuffix(s.Name, mangle.ManagedSuffix); ok && defined[pointer] != nil {
 		return format.Symbol{}, false
 	}
-	v := format.Symbol{Entity: entity.Entity{Kind: entity.Variable, Name: s.Name}, Linkage: s.Linkage(), Space: format.Global}
-	if data := defined[s.Name+managedSuffix]; data != nil {
+	v := format.Symbol{Entity: entity.Entity{Kind: entity.Variable, Name: s.Name}, Space: format.Global}
+	if data := defined[s.Name+mangle.ManagedSuffix]; data != nil {
 		s, v.Space = data, format.Managed
 	} else if f.Sections[s.Section].Flags&elf.SHF_WRITE == 0 {
 		v.Space = format.Constant

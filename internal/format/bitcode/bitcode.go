@@ -12,7 +12,13 @@ import (
 	"github.com/twincc/twincc/internal/format"
 )
 
-const magic = "BC\xc0\xde"
+const (
+	magic        = "BC\xc0\xde"
+	wrapperMagic = "\xde\xc0\x17\x0b"
+)
+
+// levelAttribute is where SYCL's compiler records the optimization level.
+const levelAttribute = "sycl-optlevel"
 
 // Block ids.
 const (
@@ -29,6 +35,8 @@ type Module struct {
 	Functions map[string]Function
 	// Options lists the optimization level and floating-point rules that SYCL's compiler recorded.
 	Options string
+	// Unoptimized is set if it recorded level 0, at which nothing is inlined by choice.
+	Unoptimized bool
 }
 
 // Function stands for a body and all that it calls. Debug information has no part in it.
@@ -40,6 +48,9 @@ type Function struct {
 
 // Is reports whether data is bitcode with no wrapper.
 func Is(data []byte) bool { return bytes.HasPrefix(data, []byte(magic)) }
+
+// IsWrapped reports whether data is bitcode behind a wrapper header, which Parse does not read.
+func IsWrapped(data []byte) bool { return bytes.HasPrefix(data, []byte(wrapperMagic)) }
 
 // value is a global, a constant, an argument or the result of an instruction.
 type value struct {
@@ -104,6 +115,7 @@ func Parse(data []byte) (*Module, error) {
 	}
 	slices.Sort(r.options)
 	m.Options = strings.Join(slices.Compact(r.options), " ")
+	m.Unoptimized = slices.Contains(r.options, levelAttribute+"=0")
 	return m, r.err
 }
 
@@ -248,7 +260,7 @@ func (r *reader) attributes(rec *record) {
 	}
 	fields := strings.Split(string(text), "\x00")
 	for i, field := range fields[:len(fields)-1] {
-		if key := field[strings.LastIndexByte(field, 4)+1:]; key == "sycl-optlevel" || strings.HasSuffix(key, "fp-math") {
+		if key := field[strings.LastIndexByte(field, 4)+1:]; key == levelAttribute || strings.HasSuffix(key, "fp-math") {
 			r.options = append(r.options, key+"="+fields[i+1])
 		}
 	}

@@ -10,16 +10,19 @@ import (
 	"github.com/twincc/twincc/internal/format"
 )
 
-// Magic starts a plain bundle, and the name of each section of a bundled object.
-const Magic = "__CLANG_OFFLOAD_BUNDLE__"
+// magic starts a plain bundle, and the name of each section of a bundled object.
+const magic = "__CLANG_OFFLOAD_BUNDLE__"
 
 const compressedMagic = "CCOB"
+
+// hostKind is the offload kind of the entry that holds no device code.
+const hostKind = "host"
 
 var le = binary.LittleEndian
 
 // Is reports whether data starts with a bundle.
 func Is(data []byte) bool {
-	return bytes.HasPrefix(data, []byte(Magic)) || bytes.HasPrefix(data, []byte(compressedMagic))
+	return bytes.HasPrefix(data, []byte(magic)) || bytes.HasPrefix(data, []byte(compressedMagic))
 }
 
 // Parse returns the device entries of the bundle at the start of data, and its
@@ -32,11 +35,11 @@ func Parse(data []byte) (parts []format.Part, length uint64, err error) {
 		}
 		return []format.Part{part}, length, nil
 	}
-	count, err := format.Slice(data, uint64(len(Magic)), 8)
+	count, err := format.Slice(data, uint64(len(magic)), 8)
 	if err != nil {
 		return nil, 0, fmt.Errorf("bundle header: %w", err)
 	}
-	at, total := uint64(len(Magic)+8), uint64(0)
+	at, total := uint64(len(magic)+8), uint64(0)
 	for i := range le.Uint64(count) {
 		id, content, end, err := parseEntry(data, at)
 		if err != nil {
@@ -47,7 +50,7 @@ func Parse(data []byte) (parts []format.Part, length uint64, err error) {
 		if total += uint64(len(content)); total > length {
 			return nil, 0, fmt.Errorf("bundle entry %d overlaps another", i)
 		}
-		if kind, target := ParseID(id); kind != "host" && len(content) > 0 {
+		if kind, target := parseID(id); kind != hostKind && len(content) > 0 {
 			parts = append(parts, format.Part{Target: target, Data: content})
 		}
 	}
@@ -74,9 +77,19 @@ func parseEntry(data []byte, at uint64) (id string, content []byte, end uint64, 
 	return string(name), content, offset + size, err
 }
 
-// ParseID splits an id such as "hipv4-amdgcn-amd-amdhsa--gfx90a:xnack+" into
+// IsSection reports whether a section is an entry of a bundled object.
+func IsSection(name string) bool { return strings.HasPrefix(name, magic) }
+
+// ParseSection returns the device code in such a section, if it has any.
+func ParseSection(name string, data []byte) (format.Part, bool) {
+	kind, target := parseID(strings.TrimPrefix(name, magic))
+	part := format.Part{Language: format.Language(strings.TrimSuffix(kind, "v4")), Target: target, Data: data}
+	return part, kind != hostKind && len(data) > 0
+}
+
+// parseID splits an id such as "hipv4-amdgcn-amd-amdhsa--gfx90a:xnack+" into
 // its offload kind and its target. With no processor, the target is the architecture.
-func ParseID(id string) (kind, target string) {
+func parseID(id string) (kind, target string) {
 	kind, triple, _ := strings.Cut(id, "-")
 	// Older ids lack the triple's fourth field, so counting dashes does not find the processor.
 	for _, processor := range []string{"-gfx", "-sm_", "-amdgcnspirv"} {
@@ -123,7 +136,7 @@ func parseCompressed(data []byte) (part format.Part, length uint64, err error) {
 func versionOneLength(data []byte) uint64 {
 	const page = 4096
 	for at := page; at < len(data); at += page {
-		if bytes.HasPrefix(data[at:], data[:8]) || bytes.HasPrefix(data[at:], []byte(Magic)) {
+		if bytes.HasPrefix(data[at:], data[:8]) || bytes.HasPrefix(data[at:], []byte(magic)) {
 			return uint64(at)
 		}
 	}

@@ -35,6 +35,9 @@ const sectionGlobal elf.SectionType = 0x70000007
 
 var le = binary.LittleEndian
 
+// Is reports whether data starts as a cubin does.
+func Is(data []byte) bool { return elffile.Machine(data) == elf.EM_CUDA }
+
 // Parse lists the kernels and variables of a cubin.
 func Parse(data []byte) (*format.Module, error) {
 	f, err := elffile.Parse(data)
@@ -57,13 +60,13 @@ func Parse(data []byte) (*format.Module, error) {
 		}
 	}
 	quota := format.NewQuota(data)
-	m := &format.Module{Target: target(f), Relocatable: f.Type == elf.ET_REL, Standalone: standalone}
+	m := &format.Module{Target: target(f), Standalone: standalone}
 	for i := range symbols {
 		s := &symbols[i]
 		if s.Section <= 0 {
 			continue
 		}
-		out := format.Symbol{Entity: entity.Entity{Name: s.Name}, Linkage: s.Linkage(), Code: f.Content(s)}
+		out := format.Symbol{Entity: entity.Entity{Name: s.Name}, Code: f.Content(s)}
 		switch section := &f.Sections[s.Section]; {
 		case s.Type == elf.STT_FUNC && s.Other&otherKernel != 0:
 			out.Kind = entity.Kernel

@@ -3,17 +3,16 @@
 package device
 
 import (
-	"bytes"
-	"debug/elf"
 	"errors"
 	"fmt"
 	"strings"
 
 	"github.com/twincc/twincc/internal/blob"
-	"github.com/twincc/twincc/internal/entity"
 	"github.com/twincc/twincc/internal/format"
 	"github.com/twincc/twincc/internal/format/amdgpu"
+	"github.com/twincc/twincc/internal/format/bitcode"
 	"github.com/twincc/twincc/internal/format/bundle"
+	"github.com/twincc/twincc/internal/format/cpuelf"
 	"github.com/twincc/twincc/internal/format/cubin"
 	"github.com/twincc/twincc/internal/format/elffile"
 	"github.com/twincc/twincc/internal/format/fatbin"
@@ -51,7 +50,7 @@ func readerFor(kind format.Kind) func([]byte) (*format.Module, error) {
 	case format.SPIRV:
 		return spirv.Parse
 	case format.CPUObject:
-		return parseCPUObject
+		return cpuelf.Parse
 	default:
 		return nil
 	}
@@ -76,16 +75,16 @@ func Split(data []byte) (parts []format.Part, length uint64, err error) {
 
 // Sniff tells an image's format from its first bytes.
 func Sniff(data []byte) format.Kind {
-	switch machine := elffile.Machine(data); {
-	case machine == elffile.EMCUDA:
+	switch {
+	case cubin.Is(data):
 		return format.Cubin
 	case amdgpu.Is(data):
 		return format.CodeObject
-	case machine == elf.EM_X86_64 || machine == elf.EM_AARCH64:
+	case cpuelf.Is(data):
 		return format.CPUObject
 	case spirv.Is(data):
 		return format.SPIRV
-	case bytes.HasPrefix(data, []byte("BC\xc0\xde")), bytes.HasPrefix(data, []byte("\xde\xc0\x17\x0b")):
+	case bitcode.Is(data), bitcode.IsWrapped(data):
 		return format.Bitcode
 	case ptx.Is(data):
 		return format.PTX
@@ -164,7 +163,7 @@ func (i *Image) Read(data []byte, digests bool) error {
 		if err != nil {
 			return err
 		}
-		i.Relocatable, i.Standalone, i.Symbols = module.Relocatable, module.Standalone, module.Symbols
+		i.Standalone, i.Symbols = module.Standalone, module.Symbols
 		i.Target = i.bestTarget(module.Target)
 	}
 	if i.Target == "" {
@@ -190,39 +189,4 @@ func (i *Image) bestTarget(own string) string {
 		return own
 	}
 	return i.Target
-}
-
-// parseCPUObject reads an OpenMP image for an ordinary processor.
-func parseCPUObject(data []byte) (*format.Module, error) {
-	f, err := elffile.Parse(data)
-	if err != nil {
-		return nil, err
-	}
-	m := &format.Module{Target: strings.ToLower(strings.TrimPrefix(f.Machine.String(), "EM_")), Relocatable: f.Type == elf.ET_REL}
-	// The runtime looks names up as the dynamic loader does.
-	table := elf.SHT_DYNSYM
-	if m.Relocatable {
-		table = elf.SHT_SYMTAB
-	}
-	symbols, err := f.Symbols(table)
-	// With no symbols it is only a wrapper, as around Intel's SPIR-V for OpenMP.
-	if err == nil && len(symbols) <= 1 {
-		return nil, elffile.ErrUnsupported
-	}
-	for i := range symbols {
-		s := &symbols[i]
-		out := format.Symbol{Entity: entity.Entity{Name: s.Name}, Linkage: s.Linkage(), Code: f.Content(s)}
-		switch {
-		case s.Section <= 0, strings.Contains(s.Name, "offloading.entry"):
-			continue
-		case s.Type == elf.STT_FUNC && s.Bind != elf.STB_LOCAL && strings.HasPrefix(s.Name, "__omp_offloading_"):
-			out.Kind = entity.Kernel
-		case s.Type == elf.STT_OBJECT:
-			out.Kind, out.Size, out.Space = entity.Variable, s.Size, format.Global
-		default:
-			continue
-		}
-		m.Symbols = append(m.Symbols, out)
-	}
-	return m, err
 }

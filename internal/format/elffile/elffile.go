@@ -65,9 +65,6 @@ func Machine(data []byte) elf.Machine {
 	return elf.Machine(le.Uint16(data[18:]))
 }
 
-// EMCUDA is the machine number of cubins.
-const EMCUDA elf.Machine = 190
-
 // Parse reads the headers, and checks that everything they describe lies in data.
 func Parse(data []byte) (*File, error) {
 	if !Is(data) {
@@ -87,7 +84,7 @@ func Parse(data []byte) (*File, error) {
 		return nil, err
 	}
 	// A cubin's segments describe GPU memory, and nothing here needs them.
-	if f.Machine == EMCUDA {
+	if f.Machine == elf.EM_CUDA {
 		return f, nil
 	}
 	if err := f.readSegments(); err != nil {
@@ -147,7 +144,7 @@ func (f *File) section(header []byte) (s Section, err error) {
 	}
 	s.Data, err = format.Slice(f.Data, le.Uint64(header[24:]), s.Size)
 	// Cubins have several private types for memory that is not in the file.
-	if f.Machine == EMCUDA && s.Type > elf.SHT_LOPROC {
+	if f.Machine == elf.EM_CUDA && s.Type > elf.SHT_LOPROC {
 		return s, nil
 	}
 	return s, err

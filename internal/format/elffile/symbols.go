@@ -97,7 +97,7 @@ func (f *File) Content(s *Symbol) []byte {
 	}
 	section := &f.Sections[s.Section]
 	offset := s.Value
-	if f.Type != elf.ET_REL && f.Machine != EMCUDA {
+	if f.Type != elf.ET_REL && f.Machine != elf.EM_CUDA {
 		offset -= section.Addr
 	}
 	data, _ := format.Slice(section.Data, offset, s.Size)

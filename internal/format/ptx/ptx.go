@@ -26,8 +26,7 @@ var errCutShort = errors.New("a declaration is cut short")
 type parser struct {
 	scanner
 	module format.Module
-	// linkage and external come from the directive before a declaration.
-	linkage  format.Linkage
+	// external comes from the directive before a declaration.
 	external bool
 }
 
@@ -48,11 +47,7 @@ func Parse(data []byte) (*format.Module, error) {
 
 func (p *parser) directive(token []byte) (err error) {
 	switch string(token) {
-	case ".visible":
-		p.linkage = format.Strong
-		return nil
-	case ".weak", ".common":
-		p.linkage = format.Weak
+	case ".visible", ".weak", ".common":
 		return nil
 	case ".extern":
 		p.external = true
@@ -70,7 +65,7 @@ func (p *parser) directive(token []byte) (err error) {
 	case "{":
 		_, err = p.block()
 	}
-	p.linkage, p.external = format.Local, false
+	p.external = false
 	return err
 }
 
@@ -90,7 +85,7 @@ func (p *parser) body(token []byte) ([]byte, error) {
 }
 
 func (p *parser) kernel() error {
-	s := format.Symbol{Linkage: p.linkage}
+	var s format.Symbol
 	s.Kind, s.Name, s.Params = entity.Kernel, string(p.next()), []entity.Param{}
 	token := p.next()
 	var end uint64
@@ -119,7 +114,7 @@ func (p *parser) variables(space format.Space) error {
 		if d, err = p.declarator(d); err != nil {
 			return err
 		}
-		s := format.Symbol{Linkage: p.linkage, Space: space}
+		s := format.Symbol{Space: space}
 		s.Kind, s.Name, s.Size = entity.Variable, string(d.name), d.element*d.count
 		if d.managed {
 			s.Space = format.Managed

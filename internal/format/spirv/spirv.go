@@ -10,6 +10,7 @@ import (
 
 	"github.com/twincc/twincc/internal/entity"
 	"github.com/twincc/twincc/internal/format"
+	"github.com/twincc/twincc/internal/mangle"
 )
 
 const (
@@ -124,11 +125,11 @@ func Parse(data []byte) (*format.Module, error) {
 func (r *reader) joinManaged() {
 	sizes := map[string]uint64{}
 	for _, s := range r.module.Symbols {
-		if pointer, ok := strings.CutSuffix(s.Name, ".managed"); ok {
+		if pointer, ok := strings.CutSuffix(s.Name, mangle.ManagedSuffix); ok {
 			sizes[pointer] = s.Size
 		}
 	}
-	r.module.Symbols = slices.DeleteFunc(r.module.Symbols, func(s format.Symbol) bool { return strings.HasSuffix(s.Name, ".managed") })
+	r.module.Symbols = slices.DeleteFunc(r.module.Symbols, func(s format.Symbol) bool { return strings.HasSuffix(s.Name, mangle.ManagedSuffix) })
 	for i, s := range r.module.Symbols {
 		if size, ok := sizes[s.Name]; ok {
 			r.module.Symbols[i].Size, r.module.Symbols[i].Space = size, format.Managed
@@ -140,7 +141,7 @@ func (r *reader) declare(opcode uint16, o operands) {
 	switch id := o.word(0); opcode {
 	case opEntryPoint:
 		r.kernels[o.word(1)] = len(r.module.Symbols)
-		r.module.Symbols = append(r.module.Symbols, format.Symbol{Entity: entity.Entity{Kind: entity.Kernel, Name: o.text(2)}, Linkage: format.Weak})
+		r.module.Symbols = append(r.module.Symbols, format.Symbol{Entity: entity.Entity{Kind: entity.Kernel, Name: o.text(2)}})
 	case opName:
 		// Names come before decorations, so a linkage name replaces this one.
 		r.names[id] = o.text(1)
@@ -205,7 +206,7 @@ func (r *reader) variable(o operands) {
 	if !ok || (storage != storageGlobal && storage != storageConstant) {
 		return
 	}
-	s := format.Symbol{Entity: entity.Entity{Kind: entity.Variable, Name: name, Size: r.pointees[o.word(0)].size}, Space: format.Global, Linkage: format.Weak}
+	s := format.Symbol{Entity: entity.Entity{Kind: entity.Variable, Name: name, Size: r.pointees[o.word(0)].size}, Space: format.Global}
 	if storage == storageConstant {
 		s.Space = format.Constant
 	}
