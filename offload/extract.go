@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/twincc/twincc/internal/atomicfile"
 	"github.com/twincc/twincc/internal/blob"
 	"github.com/twincc/twincc/internal/filewalk"
 	"github.com/twincc/twincc/internal/format"
@@ -60,7 +61,7 @@ func (x *extractor) write(stem string, image *device.Image, data []byte) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return fmt.Errorf("cannot make %s: %w", filepath.Dir(path), blob.WithoutPath(err))
 	}
-	if err := blob.WriteFile(path, data); err != nil {
+	if err := atomicfile.Replace(path, data); err != nil {
 		return err
 	}
 	x.written = append(x.written, path)

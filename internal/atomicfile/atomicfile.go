@@ -2,9 +2,10 @@
 package atomicfile
 
 import (
+	"cmp"
 	"crypto/rand"
 	"errors"
-	"io/fs"
+	"fmt"
 	"os"
 	"path/filepath"
 )
@@ -12,8 +13,7 @@ import (
 // Suffix ends the name of a file that is still being written.
 const Suffix = ".partial"
 
-// Write replaces a file by renaming a finished one over it. "-" is standard
-// output; that, a device or a pipe can only be written in place.
+// Write is Replace for a compiler's output, where "-" is standard output. That, a device or a pipe can only be written in place.
 func Write(path string, data []byte) error {
 	if path == "-" {
 		_, err := os.Stdout.Write(data)
@@ -22,6 +22,11 @@ func Write(path string, data []byte) error {
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
 		return os.WriteFile(path, data, 0o666)
 	}
+	return Replace(path, data)
+}
+
+// Replace renames a finished file over whatever is at a path. It never writes through a link.
+func Replace(path string, data []byte) error {
 	// The folder is not cleaned, since ".." after a symbolic link is not the parent that it seems.
 	folder, _ := filepath.Split(path)
 	partial := folder + "." + rand.Text()[:12] + Suffix
@@ -31,9 +36,8 @@ func Write(path string, data []byte) error {
 	}
 	if err != nil {
 		os.Remove(partial)
-		if failed, ok := errors.AsType[*fs.PathError](err); ok {
-			failed.Path = path
-		}
+		// The error itself names the partial file, which the user never asked for.
+		return fmt.Errorf("cannot write %s: %w", path, cmp.Or(errors.Unwrap(err), err))
 	}
-	return err
+	return nil
 }

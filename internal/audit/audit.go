@@ -3,6 +3,7 @@
 package audit
 
 import (
+	"fmt"
 	"slices"
 	"strconv"
 
@@ -28,6 +29,21 @@ type Report struct {
 	Unreadable []*filewalk.Error
 	// Files counts those with GPU code, and Verified the registrations that were compared with every target.
 	Files, FatBinaries, Verified int
+}
+
+// ForBuild returns the findings, and a warning for each thing that was not verified or could not be read.
+func (r Report) ForBuild() []finding.Finding {
+	findings := slices.Clone(r.Findings)
+	for _, gap := range r.Unverified {
+		findings = append(findings, gap.Finding())
+	}
+	for _, failure := range r.Unreadable {
+		findings = append(findings, finding.Finding{
+			ID: finding.Unverified, Severity: finding.Warning, Position: entity.Position{File: failure.Name},
+			Message: fmt.Sprintf("the output is not verified, because it cannot be read (%v)", failure.Err),
+		})
+	}
+	return findings
 }
 
 // Unverified is what could not be checked in one file, for one reason.

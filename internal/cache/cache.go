@@ -23,11 +23,15 @@ type Key [sha256.Size]byte
 
 func (k Key) String() string { return hex.EncodeToString(k[:]) }
 
-// KeyOf hashes a description of some work: a struct of strings, numbers and
-// slices of them. Its type counts too, and so does the build of twincc.
+// KeyOf hashes a description of some work: a struct whose fields are all exported, and hold
+// strings, numbers and slices of them. Its type counts too, and so does the build of twincc.
 func KeyOf(work any) Key {
 	hash := sha256.New()
-	fmt.Fprintf(hash, "%s %#v", ownBuild(), work)
+	fmt.Fprintf(hash, "%s %T ", ownBuild(), work)
+	if err := encoding.NewEncoder(hash).Encode(work); err != nil {
+		// Only a type can be at fault, never a value.
+		panic(err)
+	}
 	return Key(hash.Sum(nil))
 }
 

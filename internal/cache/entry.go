@@ -1,16 +1,9 @@
 package cache
 
 import (
-	"bufio"
-	"bytes"
-	"crypto/sha256"
-	"encoding/gob"
-	"io"
 	"os"
 	"path/filepath"
 	"time"
-
-	"github.com/klauspost/compress/s2"
 
 	"github.com/twincc/twincc/internal/atomicfile"
 )
@@ -24,59 +17,8 @@ const (
 	Shared Scope = true
 )
 
-const (
-	// maxEntryBytes bounds what an entry may expand to.
-	maxEntryBytes = 2 << 30
-	blockBytes    = 32 << 10
-	// serverRest is how long every command leaves a server alone after it has failed one.
-	serverRest = time.Minute
-)
-
-// Bulky is a value with a large part in an unexported field. That part is streamed, where gob would hold copies of it.
-type Bulky interface {
-	Bulk() *[]byte
-}
-
-// encode compresses a value and appends a sum of that and the key, so that an
-// entry which is damaged, or is some other key's, does not pass.
-func encode(key Key, value any) ([]byte, error) {
-	var entry bytes.Buffer
-	compressor := s2.NewWriter(&entry, s2.WriterConcurrency(1), s2.WriterBlockSize(blockBytes))
-	if err := gob.NewEncoder(compressor).Encode(value); err != nil {
-		return nil, err
-	}
-	if bulky, ok := value.(Bulky); ok {
-		if _, err := compressor.Write(*bulky.Bulk()); err != nil {
-			return nil, err
-		}
-	}
-	if err := compressor.Close(); err != nil {
-		return nil, err
-	}
-	return append(entry.Bytes(), seal(key, entry.Bytes())...), nil
-}
-
-func seal(key Key, body []byte) []byte {
-	hash := sha256.New()
-	hash.Write(key[:])
-	hash.Write(body)
-	return hash.Sum(nil)
-}
-
-func decode(key Key, entry []byte, value any) bool {
-	end := len(entry) - sha256.Size
-	if end < 0 || !bytes.Equal(seal(key, entry[:end]), entry[end:]) {
-		return false
-	}
-	expanded := s2.NewReader(bytes.NewReader(entry[:end]), s2.ReaderMaxBlockSize(blockBytes), s2.ReaderAllocBlock(1024))
-	// Given a buffered reader, gob takes no more from it than the value.
-	stream := bufio.NewReader(io.LimitReader(expanded, maxEntryBytes))
-	err := gob.NewDecoder(stream).Decode(value)
-	if bulky, ok := value.(Bulky); ok && err == nil {
-		*bulky.Bulk(), err = io.ReadAll(stream)
-	}
-	return err == nil
-}
+// serverRest is how long every command leaves a server alone after it has failed one.
+const serverRest = time.Minute
 
 // Get reads an entry from this machine.
 func (c *Cache) Get(key Key, value any) bool {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/twincc/twincc/internal/atomicfile"
 	"github.com/twincc/twincc/internal/audit"
 	"github.com/twincc/twincc/internal/blob"
 	"github.com/twincc/twincc/internal/filewalk"
@@ -82,7 +83,7 @@ func (c *checkCommand) run(cmd *cobra.Command, paths []string) error {
 	if c.update && len(report.Unreadable) == 0 {
 		baseline = finding.NewBaseline(report.Findings)
 		var text bytes.Buffer
-		if err := errors.Join(finding.WriteJSON(&text, baseline), blob.WriteFile(c.baseline, text.Bytes())); err != nil {
+		if err := errors.Join(finding.WriteJSON(&text, baseline), atomicfile.Replace(c.baseline, text.Bytes())); err != nil {
 			return err
 		}
 	}

@@ -27,7 +27,8 @@ func doctorCommand() *cobra.Command {
 				return err
 			}
 			var report doctor.Report
-			jobs.UntilSignal(func(ctx context.Context) int {
+			jobs.UntilSignal(func(ctx context.Context, watch func()) int {
+				watch()
 				report, err = doctor.Examine(ctx, self, command)
 				return 0
 			})

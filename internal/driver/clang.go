@@ -1,6 +1,7 @@
 package driver
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"fmt"
@@ -10,20 +11,20 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/twincc/twincc/internal/atomicfile"
 	"github.com/twincc/twincc/internal/jobs"
 	"github.com/twincc/twincc/internal/plan"
+	"github.com/twincc/twincc/internal/reuse"
+	"github.com/twincc/twincc/internal/session"
 )
 
-// stdinName is what clang calls a source on standard input.
-const stdinName = "<stdin>"
-
 // runClang runs a command of clang's that may compile CUDA or HIP.
-func (s *session) runClang(ctx context.Context) error {
-	p, err := s.plan(ctx, s.command)
+func (s *invocation) runClang(ctx context.Context) error {
+	p, err := s.plan(ctx, s.Command)
 	if err != nil {
 		return err
 	}
-	units, link, err := s.offloadUnits(p, s.args.Links())
+	units, link, err := s.offloadUnits(p, s.Args.Links())
 	if err != nil {
 		return err
 	}
@@ -32,7 +33,7 @@ func (s *session) runClang(ctx context.Context) error {
 			return err
 		}
 	}
-	if s.args.Has("-v") {
+	if s.Args.Has("-v") {
 		fmt.Fprint(os.Stderr, p.Banner)
 	}
 	fmt.Fprint(os.Stderr, p.Messages)
@@ -46,25 +47,23 @@ func (s *session) runClang(ctx context.Context) error {
 }
 
 // plan asks the compiler what it would run.
-func (s *session) plan(ctx context.Context, command []string) (*plan.Plan, error) {
+func (s *invocation) plan(ctx context.Context, command []string) (*plan.Plan, error) {
 	flags := []string{"-###"}
-	if s.colour {
+	if s.Colour {
 		flags = append(flags, "-fcolor-diagnostics")
 	}
-	result, err := s.askForPlan(ctx, withFlags(command, flags...))
-	if ctx.Err() != nil {
+	result, p, err := s.store.Plan(ctx, withFlags(command, flags...))
+	if err != nil {
 		return nil, err
 	}
-	// The compiler says best what is wrong with a command, or the system why it cannot start.
+	// The compiler says best what is wrong with a command.
 	isClang := strings.Contains(string(result.Stderr), "InstalledDir:")
-	if err != nil || result.Failed() && (isClang || !s.args.MayOffload()) {
-		return nil, errNothingToAgree
+	if result.Failed() && (isClang || !s.Args.MayOffload()) {
+		return nil, session.ErrNothingToAgree
 	}
-	p, err := plan.Parse(string(result.Stderr))
-	if err != nil || !isClang {
-		return nil, unverifiable(compilerName(command) + " is not a compiler that twincc knows")
+	if p == nil || !isClang {
+		return nil, session.Unverifiable(session.CompilerName(command) + " is not a compiler that twincc knows")
 	}
-	p.MoveTemporaries(result.Temp, s.temp)
 	// Under -frecord-command-line and -grecord-command-line the jobs quote the command.
 	for i, job := range p.Jobs {
 		p.Jobs[i] = job.Replace(" "+strings.Join(flags, " "), "")
@@ -82,73 +81,61 @@ func withFlags(command []string, flags ...string) []string {
 }
 
 // offloadUnits splits a plan, if some source in it has both a host and a device pass.
-func (s *session) offloadUnits(p *plan.Plan, links bool) ([]*plan.Unit, []plan.Job, error) {
+func (s *invocation) offloadUnits(p *plan.Plan, links bool) ([]*plan.Unit, []plan.Job, error) {
 	units, link, err := p.Split(links)
 	if err != nil {
-		return nil, nil, unverifiable(err.Error())
+		return nil, nil, session.Unverifiable(err.Error())
 	}
 	if !slices.ContainsFunc(units, (*plan.Unit).IsOffload) {
-		return nil, nil, errNothingToAgree
+		return nil, nil, session.ErrNothingToAgree
 	}
 	if slices.ContainsFunc(p.Jobs, func(job plan.Job) bool { return job.Has("-fclangir", "-working-directory*") }) {
-		return nil, nil, unverifiable("twincc does not support -fclangir or -working-directory")
+		return nil, nil, session.Unverifiable("twincc does not support -fclangir or -working-directory")
 	}
-	if s.stdin == nil && slices.ContainsFunc(units, func(u *plan.Unit) bool { return u.Source == "-" }) {
-		if s.stdin, err = io.ReadAll(os.Stdin); err != nil {
+	if s.Stdin == nil && slices.ContainsFunc(units, func(u *plan.Unit) bool { return u.Source == "-" }) {
+		if s.Stdin, err = io.ReadAll(os.Stdin); err != nil {
 			return nil, nil, err
 		}
-		s.files.Set(stdinName, string(s.stdin))
+		s.Files.Set(session.StdinName, string(s.Stdin))
 	}
 	return units, link, nil
 }
 
 // compileAll compiles the sources at once, and reports and delivers them in
 // turn. As with clang, the first that fails is the last.
-func (s *session) compileAll(ctx context.Context, planned []*plan.Unit) error {
+func (s *invocation) compileAll(ctx context.Context, planned []*plan.Unit) error {
 	// Each source in flight holds its IR in memory.
 	window := runtime.NumCPU()
-	delivered := newLatches(len(planned))
+	delivered := jobs.NewLatches(len(planned))
 	return jobs.InOrder(ctx, len(planned), func(ctx context.Context, i int) error {
-		if err := delivered.wait(ctx, i-window); err != nil {
+		if err := delivered.Wait(ctx, i-window); err != nil {
 			return err
 		}
 		u := newUnit(s, planned[i], i)
-		result, err := u.compileOrRecall(ctx)
-		if err := delivered.wait(ctx, i-1); err != nil {
+		result, err := u.cached.Whole(func() (reuse.Outcome, error) { return u.compile(ctx) })
+		if err := delivered.Wait(ctx, i-1); err != nil {
 			return err
 		}
 		if err := cmp.Or(ctx.Err(), u.deliver(ctx, result, err)); err != nil {
 			return err
 		}
-		delivered.open(i)
+		delivered.Open(i)
 		return nil
 	})
 }
 
-// latches let tasks wait for one another.
-type latches []chan struct{}
-
-func newLatches(count int) latches {
-	l := make(latches, count)
-	for i := range l {
-		l[i] = make(chan struct{})
+// writeDatabase has clang write the compilation database entries of -MJ, which it does not do when it only prints a plan.
+func (s *invocation) writeDatabase(ctx context.Context) error {
+	path := s.Args.Value("-MJ*")
+	if path == "" {
+		return nil
 	}
-	return l
-}
-
-func (l latches) open(index int) { close(l[index]) }
-
-// wait takes a negative index for a task that is not there.
-func (l latches) wait(ctx context.Context, indexes ...int) error {
-	for _, index := range indexes {
-		if index < 0 {
-			continue
-		}
-		select {
-		case <-l[index]:
-		case <-ctx.Done():
-			return ctx.Err()
-		}
+	if _, err := s.Runner.Run(ctx, "database", withFlags(s.Command, "-fdriver-only"), nil); err != nil {
+		return err
 	}
-	return nil
+	entries, err := os.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	return atomicfile.Write(path, bytes.ReplaceAll(entries, []byte(`, "-fdriver-only"`), nil))
 }

@@ -4,8 +4,10 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/twincc/twincc/internal/cc1"
 	"github.com/twincc/twincc/internal/llvmir"
 	"github.com/twincc/twincc/internal/preamble"
+	"github.com/twincc/twincc/internal/session"
 	"github.com/twincc/twincc/internal/survey"
 )
 
@@ -14,30 +16,30 @@ var errPreambleDoubted = errors.New("a preamble may have changed the result")
 
 // doubtsPreamble reports whether a unit that used a preamble must be compiled again without.
 func (u *unit) doubtsPreamble(failure error) bool {
-	if !u.usedPreamble.Load() || u.shunsPreambles {
+	if !u.cached.RestsOnPreamble() {
 		return false
 	}
 	// Messages are then exactly clang's, and the preamble cannot be the cause.
-	_, failed := errors.AsType[exited](failure)
-	return failed || leavesToCompiler(failure) || errors.Is(failure, errPreambleDoubted)
+	_, failed := errors.AsType[session.Exited](failure)
+	return failed || session.LeavesToCompiler(failure) || errors.Is(failure, errPreambleDoubted)
 }
 
 // checkPreambles looks for signs of what a precompiled header forgets: that
 // its host code used a device variable, or an error that clang was holding back.
 func (u *unit) checkPreambles() error {
-	if !u.usedPreamble.Load() || u.shunsPreambles {
+	if !u.cached.RestsOnPreamble() {
 		return nil
 	}
 	if !survey.HasUnannouncedShadow(u.host.product, u.linkage().Relocatable) && !slices.ContainsFunc(u.passes, (*pass).mayHideError) {
 		return nil
 	}
-	u.cache.Put(u.shunKey(), true)
+	u.cached.DistrustPreambles()
 	return errPreambleDoubted
 }
 
 // mayHideError goes through the inline functions of the project's own precompiled headers.
 func (p *pass) mayHideError() bool {
-	precompiled, locate := map[string]bool{}, locator(p.job.Without("-fdebug-prefix-map=*"), p.source)
+	precompiled, locate := map[string]bool{}, cc1.Locator(p.job.Without("-fdebug-prefix-map=*"), p.source)
 	for _, header := range p.precompiled {
 		precompiled[locate(".", header)] = true
 	}

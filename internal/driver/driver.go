@@ -3,109 +3,98 @@
 package driver
 
 import (
+	"cmp"
 	"context"
-	"errors"
-	"fmt"
-	"os"
-	"path/filepath"
+	"runtime/debug"
 
+	"github.com/twincc/twincc/internal/atomicfile"
 	"github.com/twincc/twincc/internal/cache"
-	"github.com/twincc/twincc/internal/finding"
 	"github.com/twincc/twincc/internal/jobs"
+	"github.com/twincc/twincc/internal/linkcheck"
 	"github.com/twincc/twincc/internal/plan"
+	"github.com/twincc/twincc/internal/reuse"
+	"github.com/twincc/twincc/internal/session"
 )
 
 // Options are what the user said to twincc, before the compiler's name.
 type Options struct {
-	// Verbose shows the repairs.
-	Verbose bool
-	// Warn lists the findings that do not fail the build.
-	Warn []finding.ID
-	// Jobs limits the processes that run at once; 0 chooses a limit.
-	Jobs int
-	// Trace is a file for a Chrome trace, or empty.
-	Trace string
+	session.Options
 	// Cache is nil if nothing is to be cached or precompiled.
 	Cache *cache.Config
 }
 
-// Exit statuses of twincc's own. Any other is the compiler's.
-const (
-	exitFailure  = 1
-	exitNotFound = 127
-)
+// invocation is a command that has sides to join.
+type invocation struct {
+	*session.Session
+	store *reuse.Store
+}
 
-// errNothingToAgree hands a command to the compiler as it is.
-var errNothingToAgree = errors.New("nothing to agree on")
+// relaxedGCPercent lets a cache hit or a small file end before the first collection.
+const relaxedGCPercent = 300
 
-// unverifiable does the same with a warning, which gives this as the reason.
-type unverifiable string
-
-func (reason unverifiable) Error() string { return string(reason) }
+// exitNotFound is the status of a shell that cannot start a command.
+const exitNotFound = 127
 
 // Run runs a compiler command and returns its exit status. For a command that
 // has no sides to join and links nothing it does not return: the compiler replaces this process.
 func Run(command []string, options Options) int {
-	args := plan.Expand(command[1:])
-	s, link := newSession(command, args, options), watchLink(args)
-	compile := family(command, args)
+	s := session.New(command, options.Options)
+	link := linkcheck.Watch(s.Args)
+	compile := family(command, s.Args)
 	if compile == nil {
-		return s.leaveToCompiler(link)
+		return leaveToCompiler(s, link)
 	}
-	var err error
-	status := jobs.UntilSignal(func(ctx context.Context) int {
-		err = s.within(ctx, compile)
-		return s.conclude(ctx, err)
+	status, err := invoke(s, options.Cache, compile)
+	if session.LeavesToCompiler(err) {
+		return leaveToCompiler(s, link)
+	}
+	return checkLink(s, link, status)
+}
+
+// invoke does the work of a command, and leaves nothing behind but its outputs and the cache.
+// It returns the exit status, and the error behind it, which the user has been told.
+func invoke(s *session.Session, config *cache.Config, work func(*invocation, context.Context) error) (status int, err error) {
+	debug.SetGCPercent(relaxedGCPercent)
+	status = jobs.UntilSignal(func(ctx context.Context, watch func()) int {
+		s.BeforeTemp = watch
+		defer s.RemoveTemp()
+		store := reuse.Open(s, config)
+		err = work(&invocation{s, store}, ctx)
+		store.Close()
+		if s.Runner.Trace != nil && ctx.Err() == nil {
+			trace, traceErr := s.Runner.Trace.JSON()
+			err = cmp.Or(err, traceErr, atomicfile.Write(s.Trace, trace))
+		}
+		return s.Conclude(ctx, err)
 	})
-	if leavesToCompiler(err) {
-		return s.leaveToCompiler(link)
-	}
-	return s.checkLink(link, status)
+	return status, err
 }
 
 // family picks the function that handles a command, or nil if it has nothing to agree on.
-func family(command []string, args plan.Arguments) func(*session, context.Context) error {
+func family(command []string, args plan.Arguments) func(*invocation, context.Context) error {
 	switch {
 	case !args.GeneratesCode():
 		return nil
-	case compilerName(command) == "nvcc":
-		return (*session).runNvcc
+	case session.CompilerName(command) == "nvcc":
+		return (*invocation).runNvcc
 	case isSYCL(command, args):
-		return (*session).runSYCL
-	case args.MayOffload() || args.OffloadsOpenMP() || compilerName(command) == "hipcc":
-		return (*session).runClang
+		return (*invocation).runSYCL
+	case args.MayOffload() || args.OffloadsOpenMP() || session.CompilerName(command) == "hipcc":
+		return (*invocation).runClang
 	}
 	return nil
 }
 
-// compilerName looks past a compiler cache.
-func compilerName(command []string) string {
-	name := filepath.Base(command[0])
-	if (name == "ccache" || name == "sccache") && len(command) > 1 {
-		return filepath.Base(command[1])
-	}
-	return name
-}
-
-func leavesToCompiler(err error) bool {
-	_, unverified := errors.AsType[unverifiable](err)
-	return unverified || errors.Is(err, errNothingToAgree)
-}
-
 // leaveToCompiler runs the command as it is. Only a link to check keeps twincc alive.
-func (s *session) leaveToCompiler(link *linkCheck) int {
+func leaveToCompiler(s *session.Session, link *linkcheck.Link) int {
 	if link == nil {
-		printError(jobs.Exec(s.command))
+		session.PrintError(jobs.Exec(s.Command))
 		return exitNotFound
 	}
-	status, err := jobs.Foreground(s.command)
+	status, err := jobs.Foreground(s.Command)
 	if err != nil {
-		printError(err)
+		session.PrintError(err)
 		return exitNotFound
 	}
-	return s.checkLink(link, status)
-}
-
-func printError(err error) {
-	fmt.Fprintln(os.Stderr, "twincc: error:", finding.Printable(err.Error()))
+	return checkLink(s, link, status)
 }

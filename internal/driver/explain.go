@@ -10,31 +10,28 @@ import (
 	"github.com/twincc/twincc/internal/entity"
 	"github.com/twincc/twincc/internal/explain"
 	"github.com/twincc/twincc/internal/finding"
-	"github.com/twincc/twincc/internal/jobs"
-	"github.com/twincc/twincc/internal/plan"
+	"github.com/twincc/twincc/internal/session"
 )
 
 // Explain returns the contract of each source of a command, and the status that
 // compiling would have as far as twincc decides it. It writes no file.
 func Explain(command []string, options Options) ([]explain.Contract, int) {
 	var contracts []explain.Contract
-	s := newSession(command, plan.Expand(command[1:]), options)
-	status := jobs.UntilSignal(func(ctx context.Context) int {
-		err := s.within(ctx, func(s *session, ctx context.Context) (err error) {
-			contracts, err = s.explainClang(ctx)
-			return err
-		})
-		if leavesToCompiler(err) {
-			err = fmt.Errorf("this command has no host and device passes to explain: %s", err.Error())
+	status, _ := invoke(session.New(command, options.Options), options.Cache, func(s *invocation, ctx context.Context) (err error) {
+		if contracts, err = s.explainClang(ctx); session.LeavesToCompiler(err) {
+			return fmt.Errorf("this command has no host and device passes to explain: %s", err.Error())
 		}
-		return s.conclude(ctx, err)
+		return err
 	})
 	return contracts, status
 }
 
-func (s *session) explainClang(ctx context.Context) ([]explain.Contract, error) {
-	command, links := s.command, s.args.Links()
-	if links && isSYCL(command, s.args) {
+func (s *invocation) explainClang(ctx context.Context) ([]explain.Contract, error) {
+	if err := s.MakeTemp(); err != nil {
+		return nil, err
+	}
+	command, links := s.Command, s.Args.Links()
+	if links && isSYCL(command, s.Args) {
 		command, links = s.compilesAlone(), false
 	}
 	p, err := s.plan(ctx, command)
@@ -53,32 +50,30 @@ func (s *session) explainClang(ctx context.Context) ([]explain.Contract, error) 
 			continue
 		}
 		u := newUnit(s, planned, i)
-		contract, err := u.contract(ctx)
+		contract, err := u.explain(ctx)
 		if !errors.Is(err, context.Canceled) {
-			joinLogs(u.logs).print()
+			session.JoinLogs(u.logs).Print()
 		}
 		if err != nil {
 			return nil, err
 		}
-		if u.print(u.findings); finding.HasError(u.findings) {
-			refused = exited(exitFailure)
+		if u.Print(u.findings); finding.HasError(u.findings) {
+			refused = session.Exited(session.ExitFailure)
 		}
 		contracts = append(contracts, contract)
 	}
 	return contracts, refused
 }
 
-func (u *unit) contract(ctx context.Context) (explain.Contract, error) {
-	if u.planned.Model != plan.CUDA {
-		return u.explainAdapted(ctx)
-	}
-	if err := u.analyze(ctx); err != nil {
+func (u *unit) explain(ctx context.Context) (explain.Contract, error) {
+	steps := u.steps()
+	if err := steps.analyze(ctx); err != nil {
 		return explain.Contract{}, err
 	}
-	return u.explain(), nil
+	return steps.contract(ctx)
 }
 
-func (u *unit) explain() explain.Contract {
+func (u *unit) contract(context.Context) (explain.Contract, error) {
 	whole := &entity.Unit{Source: u.source}
 	for _, p := range u.passes {
 		others := slices.Concat(p.survey.Others(entity.Variable), p.survey.Others(entity.Function))
@@ -96,5 +91,5 @@ func (u *unit) explain() explain.Contract {
 			}
 		}
 	}
-	return explain.Describe(whole, &u.files)
+	return explain.Describe(whole, &u.Files), nil
 }

@@ -3,20 +3,19 @@ package driver
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"os"
-	"runtime/debug"
 	"slices"
 	"strconv"
 	"sync"
-	"unsafe"
 
+	"github.com/twincc/twincc/internal/cc1"
 	"github.com/twincc/twincc/internal/cpptext"
-	"github.com/twincc/twincc/internal/depfile"
 	"github.com/twincc/twincc/internal/entity"
 	"github.com/twincc/twincc/internal/jobs"
 	"github.com/twincc/twincc/internal/llvmir"
 	"github.com/twincc/twincc/internal/plan"
+	"github.com/twincc/twincc/internal/reuse"
+	"github.com/twincc/twincc/internal/session"
 	"github.com/twincc/twincc/internal/survey"
 	"github.com/twincc/twincc/internal/unitid"
 )
@@ -34,7 +33,7 @@ type pass struct {
 
 	translation
 	// edits replaces the source for a device that was made to build more; requested is what for.
-	edits     sourceEdits
+	edits     session.Edits
 	requested []*entity.Entity
 	// repairError is why the last such build failed.
 	repairError string
@@ -77,12 +76,12 @@ func newPass(u *unit, index int) (*pass, error) {
 	if at := slices.IndexFunc(u.jobs, func(job plan.Job) bool { return job.Output() == planned.Input() }); at >= 0 {
 		p.job = u.jobs[at].Without("-E").With("-emit-llvm")
 	}
-	p.job = p.job.Without(slices.Concat(dependencyFlags, embedFlags)...)
-	for _, flag := range embedFlags {
+	p.job = p.job.Without(slices.Concat(cc1.DependencyFlags, cc1.EmbedFlags)...)
+	for _, flag := range cc1.EmbedFlags {
 		for _, file := range planned.Values(flag) {
 			placeholder := "twincc: placeholder " + strconv.Itoa(len(p.embedded)) + " for device code."
 			p.embedded[placeholder] = file
-			path := u.temp + "/placeholder-" + strconv.Itoa(len(p.embedded)) + "-" + strconv.Itoa(u.ordinal)
+			path := u.Temp + "/placeholder-" + strconv.Itoa(len(p.embedded)) + "-" + strconv.Itoa(u.ordinal)
 			if err := os.WriteFile(path, []byte(placeholder), 0o600); err != nil {
 				return nil, err
 			}
@@ -90,7 +89,7 @@ func newPass(u *unit, index int) (*pass, error) {
 		}
 	}
 	// The new offload driver of clang 19 gives relocatable code no id, and the source's inode is used in its place.
-	if u.derivesID() && (p.job.Has("-cuid=*") || u.planned.Model == plan.CUDA && p.job.Has("-fgpu-rdc")) {
+	if u.Args.DerivesID() && (p.job.Has("-cuid=*") || u.planned.Model == plan.CUDA && p.job.Has("-fgpu-rdc")) {
 		p.job = p.job.Without("-cuid=*").With(unitid.PlaceholderFlag)
 	}
 	return p, nil
@@ -98,24 +97,24 @@ func newPass(u *unit, index int) (*pass, error) {
 
 // runFrontEnd translates the source as it was written. Its messages are the ones that the user gets.
 func (p *pass) runFrontEnd(ctx context.Context) error {
-	t, result, err := p.translate(ctx, p.job, sourceEdits{})
+	t, result, err := p.translate(ctx, p.job, session.Edits{})
 	if err != nil {
 		return err
 	}
 	p.translation = t
-	return p.record(p.jobs[p.index], result, &p.logs[p.index])
+	return p.Record(p.jobs[p.index], result, &p.logs[p.index])
 }
 
 // translate runs the front end, or two if the user's debug information does not serve a survey.
 // It returns the result of the first. If that failed, there is no translation.
-func (p *pass) translate(ctx context.Context, job plan.Job, edits sourceEdits) (translation, jobs.Result, error) {
+func (p *pass) translate(ctx context.Context, job plan.Job, edits session.Edits) (translation, jobs.Result, error) {
 	need := p.debugNeed()
-	forProduct := frontEndOf(job)
-	if need == noDebug {
-		forProduct = surveying(forProduct)
+	forProduct := cc1.FrontEnd(job)
+	if need == cc1.NoDebug {
+		forProduct = cc1.Surveying(forProduct)
 	}
 	var t translation
-	var product emitted
+	var product reuse.Emitted
 	var surveyErr error
 	surveyApart := func(ctx context.Context) error {
 		t.survey, surveyErr = p.describe(ctx, job, edits)
@@ -123,8 +122,8 @@ func (p *pass) translate(ctx context.Context, job plan.Job, edits sourceEdits) (
 	}
 	err := jobs.InOrder(ctx, 2, func(ctx context.Context, i int) (err error) {
 		if i == 0 {
-			product, err = p.emitIR(ctx, forProduct, edits)
-		} else if need == otherDebug {
+			product, err = p.cached.FrontEnd(ctx, p.name, forProduct, edits)
+		} else if need == cc1.OtherDebug {
 			err = surveyApart(ctx)
 		}
 		return err
@@ -133,74 +132,40 @@ func (p *pass) translate(ctx context.Context, job plan.Job, edits sourceEdits) (
 		return translation{}, product.Result, err
 	}
 	t.headers, t.precompiled, t.namedByDebug = product.Headers, product.Precompiled, product.NamedByDebug
-	if need == otherDebug {
-		t.product, err = parseIR(product.ir)
-	} else if t.survey, err = p.read(product.ir, forProduct); err == nil {
-		if t.product = t.survey.Module; need == typeDebug && t.survey.Partial {
+	if need == cc1.OtherDebug {
+		t.product, err = session.ParseIR(product.IR)
+	} else if t.survey, err = p.read(product.IR, forProduct); err == nil {
+		if t.product = t.survey.Module; need == cc1.TypeDebug && t.survey.Partial {
 			err = surveyApart(ctx)
 		}
 	}
-	if err = cmp.Or(err, surveyErr); err == nil && isHIPHost(job) && t.survey.Module != t.product {
+	if err = cmp.Or(err, surveyErr); err == nil && cc1.IsHIPHost(job) && t.survey.Module != t.product {
 		t.survey.Adopt(t.product)
 	}
 	return t, product.Result, err
 }
 
 // describe runs a front end only to survey it.
-func (p *pass) describe(ctx context.Context, job plan.Job, edits sourceEdits) (*survey.Pass, error) {
+func (p *pass) describe(ctx context.Context, job plan.Job, edits session.Edits) (*survey.Pass, error) {
 	job, err := p.describing(ctx, job)
 	if err != nil {
 		return nil, err
 	}
-	out, err := p.emitIR(ctx, job, edits)
+	out, err := p.cached.FrontEnd(ctx, p.name, job, edits)
 	if err != nil {
 		return nil, err
 	}
 	if out.Failed() {
 		return nil, p.secondRunFailed(out.Result)
 	}
-	return p.read(out.ir, job)
-}
-
-// listingHeaders makes a compile write every file that it reads to a make rule.
-func listingHeaders(rule string) []string {
-	return []string{"-dependency-file", rule, "-MT", "o", "-sys-header-deps"}
-}
-
-func (p *pass) runIR(ctx context.Context, job plan.Job, edits sourceEdits) (emitted, error) {
-	ir, rule := p.tempFile(".ll"), p.tempFile(".d")
-	result, err := p.runEdited(ctx, "front end", job.WithOutput(ir).With(listingHeaders(rule)...), edits)
-	out := emitted{Result: result}
-	if err != nil || result.Failed() {
-		return out, err
-	}
-	text, err := os.ReadFile(rule)
-	if err != nil {
-		return out, err
-	}
-	out.Headers = slices.DeleteFunc(depfile.Parse(string(text)), isVirtual)
-	out.ir, err = os.ReadFile(ir)
-	os.Remove(ir)
-	return out, err
-}
-
-func parseIR(ir []byte) (*llvmir.Module, error) {
-	if len(ir) > muchIR {
-		debug.SetGCPercent(tightGCPercent)
-	}
-	// Nothing writes to the bytes again, and a copy would double our memory.
-	module, err := llvmir.Parse(unsafe.String(unsafe.SliceData(ir), len(ir)))
-	if err != nil {
-		return nil, unverifiable(fmt.Sprintf("twincc cannot read this compiler's IR (%v)", err))
-	}
-	return module, nil
+	return p.read(out.IR, job)
 }
 
 func (p *pass) read(ir []byte, job plan.Job) (*survey.Pass, error) {
-	defer p.span("read "+p.name, map[string]int{"ir_bytes": len(ir)})()
-	module, err := parseIR(ir)
+	defer p.Span("read "+p.name, map[string]int{"ir_bytes": len(ir)})()
+	module, err := session.ParseIR(ir)
 	if err != nil {
 		return nil, err
 	}
-	return survey.Read(module, job.Target(), locator(job, p.source)), nil
+	return survey.Read(module, job.Target(), cc1.Locator(job, p.source)), nil
 }

@@ -6,6 +6,7 @@ import (
 	"os"
 	"strings"
 
+	"github.com/twincc/twincc/internal/cc1"
 	"github.com/twincc/twincc/internal/llvmir"
 	"github.com/twincc/twincc/internal/plan"
 	"github.com/twincc/twincc/internal/unitid"
@@ -16,19 +17,18 @@ import (
 
 // needsWholeJob reports whether only clang's own job gives plain clang's code, and can be used since nothing was repaired.
 func (p *pass) needsWholeJob(planned plan.Job, edits llvmir.Edits, ir []byte) bool {
-	return fusesEverywhere(planned) && strings.HasPrefix(planned.Value("-triple"), "amdgcn") && p.planned.Model == plan.CUDA &&
+	return cc1.FusesEverywhere(planned) && strings.HasPrefix(planned.Value("-triple"), "amdgcn") && p.planned.Model == plan.CUDA &&
 		len(p.requested)+len(edits.Rename)+len(edits.Export) == 0 && bytes.Contains(ir, []byte("@__ocml_"))
 }
 
 // runWholeJob compiles the source again, through to the pass's output.
 func (p *pass) runWholeJob(ctx context.Context, planned plan.Job) error {
-	result, err := p.run(ctx, "whole job "+p.name, p.job)
+	result, err := p.Run(ctx, "whole job "+p.name, p.job)
 	if err != nil {
 		return err
 	}
-	// A source that changed since the front end read it must keep the outcome out of the cache.
-	p.dependOn(p.sourceEvidence(p.job, p.headers, nil))
-	if err := p.record(planned, result, &p.logs[p.index]); err != nil {
+	p.cached.Reread(p.job, p.headers)
+	if err := p.Record(planned, result, &p.logs[p.index]); err != nil {
 		return err
 	}
 	output, err := os.ReadFile(planned.Output())

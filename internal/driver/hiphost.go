@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/twincc/twincc/internal/cc1"
 	"github.com/twincc/twincc/internal/cpptext"
 	"github.com/twincc/twincc/internal/plan"
 	"github.com/twincc/twincc/internal/survey"
@@ -23,20 +24,18 @@ const (
 	cudaConfigure = "cudaConfigureCall"
 )
 
-func isHIPHost(job plan.Job) bool { return job.Language() == "hip" && job.Target() == "" }
-
 // debugNeed starts the reading as CUDA at once where the source shows that it will be needed.
-func (p *pass) debugNeed() debugNeed {
-	if text, _ := p.files.From(positionOf(p.source)); isHIPHost(p.job) && cpptext.LaunchesLambda(text) {
-		return otherDebug
+func (p *pass) debugNeed() cc1.DebugNeed {
+	if cc1.IsHIPHost(p.job) && cpptext.LaunchesLambda(p.Text(p.source)) {
+		return cc1.OtherDebug
 	}
-	return debugNeedOf(p.job)
+	return cc1.DebugNeedOf(p.job)
 }
 
 // describeHIPKernels completes a HIP host's survey, once the devices have theirs.
 func (u *unit) describeHIPKernels(ctx context.Context) error {
 	host := u.host
-	if !isHIPHost(host.job) || host.survey.Module != host.product {
+	if !cc1.IsHIPHost(host.job) || host.survey.Module != host.product {
 		return nil
 	}
 	var devices []*survey.Pass
@@ -56,8 +55,8 @@ func (u *unit) describeHIPKernels(ctx context.Context) error {
 
 // describing returns a front end that describes the job's kernels, and prints nothing.
 func (p *pass) describing(ctx context.Context, job plan.Job) (plan.Job, error) {
-	job = quietly(surveying(frontEndOf(job)))
-	if !isHIPHost(job) {
+	job = cc1.Quietly(cc1.Surveying(cc1.FrontEnd(job)))
+	if !cc1.IsHIPHost(job) {
 		return job, nil
 	}
 	macros, err := p.hipMacros.get(func() ([]string, error) { return p.readHIPMacros(ctx) })
@@ -75,20 +74,20 @@ func (p *pass) describing(ctx context.Context, job plan.Job) (plan.Job, error) {
 	}
 	language := strings.Replace(job.Value("-x"), "hip", "cuda", 1)
 	// Predefined macros come before the user's -D and -U.
-	job = slices.Insert(job.Without(embedFlags...).Without("-target-sdk-version=*", "-include-pch"), 2, macros...)
+	job = slices.Insert(job.Without(cc1.EmbedFlags...).Without("-target-sdk-version=*", "-include-pch"), 2, macros...)
 	return job.With("-fcuda-include-gpubinary", os.DevNull).WithInput(language, job.Input()), nil
 }
 
 // headerOf returns the header that the user precompiled. A pass in another language has to read that in its place.
 func (p *pass) headerOf(ctx context.Context, pch string) (string, error) {
 	job := p.withAction("-E").Without("-include", "-include-pch", "-imacros", "-P").With("-include-pch", pch)
-	result, err := p.run(ctx, "precompiled header", job.WithInput("hip", os.DevNull).WithOutput("-"))
+	result, err := p.Run(ctx, "precompiled header", job.WithInput("hip", os.DevNull).WithOutput("-"))
 	if err != nil {
 		return "", err
 	}
 	for line := range strings.Lines(string(result.Stdout)) {
 		quoted, _ := strconv.QuotedPrefix(strings.TrimPrefix(line, "# 1 "))
-		if path, err := strconv.Unquote(quoted); err == nil && path != os.DevNull && !isVirtual(path) {
+		if path, err := strconv.Unquote(quoted); err == nil && path != os.DevNull && !cc1.IsVirtual(path) {
 			return path, nil
 		}
 	}
@@ -97,8 +96,8 @@ func (p *pass) headerOf(ctx context.Context, pch string) (string, error) {
 
 // readHIPMacros returns the flags that give a CUDA pass the macros which clang predefines for HIP.
 func (p *pass) readHIPMacros(ctx context.Context) ([]string, error) {
-	bare := p.withAction("-E").Without(slices.Concat(sourceFlags, embedFlags)...).With("-dM").WithInput("hip", os.DevNull).WithOutput("-")
-	result, err := p.run(ctx, "macros", bare)
+	bare := p.withAction("-E").Without(slices.Concat(cc1.SourceFlags, cc1.EmbedFlags)...).With("-dM").WithInput("hip", os.DevNull).WithOutput("-")
+	result, err := p.Run(ctx, "macros", bare)
 	if err == nil && result.Failed() {
 		err = p.secondRunFailed(result)
 	}

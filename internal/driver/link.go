@@ -6,15 +6,19 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/twincc/twincc/internal/finding"
+	"github.com/twincc/twincc/internal/jobs"
+	"github.com/twincc/twincc/internal/linkcheck"
 	"github.com/twincc/twincc/internal/plan"
+	"github.com/twincc/twincc/internal/session"
 )
 
 // link runs the jobs that follow the compiles of a command which links.
-func (s *session) link(ctx context.Context, link []plan.Job) error {
+func (s *invocation) link(ctx context.Context, link []plan.Job) error {
 	for _, job := range link {
-		var log jobLog
-		err := s.runLogged(ctx, job, &log)
-		log.print()
+		var log session.Log
+		err := s.RunLogged(ctx, job, &log)
+		log.Print()
 		if err != nil {
 			removeOutput(link[len(link)-1].Output())
 			return err
@@ -36,15 +40,15 @@ func needsDriver(job plan.Job) bool {
 	return slices.ContainsFunc(job, func(arg string) bool { return strings.HasSuffix(arg, ".mcin") })
 }
 
-func (s *session) expanded() plan.Job { return slices.Concat(s.command[:1], s.args.Words) }
+func (s *invocation) expanded() plan.Job { return slices.Concat(s.Command[:1], s.Args.Words) }
 
 // compilesAlone is the command without its link.
-func (s *session) compilesAlone() []string {
+func (s *invocation) compilesAlone() []string {
 	return withFlags(s.expanded().Without("-o*"), "-c", "-Qunused-arguments")
 }
 
 // planLinkApart plans the command as a compile to objects, and a second command that links them.
-func (s *session) planLinkApart(ctx context.Context) ([]*plan.Unit, []plan.Job, error) {
+func (s *invocation) planLinkApart(ctx context.Context) ([]*plan.Unit, []plan.Job, error) {
 	p, err := s.plan(ctx, s.compilesAlone())
 	if err != nil {
 		return nil, nil, err
@@ -55,13 +59,13 @@ func (s *session) planLinkApart(ctx context.Context) ([]*plan.Unit, []plan.Job, 
 	}
 	link := s.expanded().Without("-x*")
 	for _, u := range units {
-		object, last := s.tempFile(".o"), len(u.Jobs)-1
+		object, last := s.TempFile(".o"), len(u.Jobs)-1
 		u.Jobs[last] = u.Jobs[last].WithOutput(object)
 		at := slices.IndexFunc(link, func(word string) bool {
 			return word == u.Source || u.Source == "" && u.Jobs[0].Mentions(word) && isAssembly(word)
 		})
 		if at < 0 {
-			return nil, nil, unverifiable("its link cannot be run apart from its compiles")
+			return nil, nil, session.Unverifiable("its link cannot be run apart from its compiles")
 		}
 		link[at] = object
 	}
@@ -69,3 +73,39 @@ func (s *session) planLinkApart(ctx context.Context) ([]*plan.Unit, []plan.Job, 
 }
 
 func isAssembly(path string) bool { return strings.HasSuffix(path, ".s") }
+
+// checkLink follows a command that ended with a status, and returns twincc's. The link is nil if the command has none.
+func checkLink(s *session.Session, link *linkcheck.Link, status int) int {
+	if link == nil {
+		return status
+	}
+	findings := s.Weigh(link.Findings(status == 0))
+	s.Print(findings)
+	if status == 0 && finding.HasError(findings) {
+		// Otherwise make would take it for finished.
+		removeOutput(link.Output)
+		return session.ExitFailure
+	}
+	return status
+}
+
+// runDriver runs a compiler's own driver, which says for itself what went wrong.
+func (s *invocation) runDriver(ctx context.Context, command []string) error {
+	result, err := s.Runner.Run(ctx, "link", command, nil)
+	if err != nil {
+		return err
+	}
+	return relay(result)
+}
+
+// relay prints what a driver printed, and ends as it ended.
+func relay(result jobs.Result) error {
+	session.Log{Stdout: string(result.Stdout), Stderr: string(result.Stderr)}.Print()
+	switch {
+	case result.Signal != 0:
+		return session.Exited(jobs.SignalStatus(result.Signal))
+	case result.Failed():
+		return session.Exited(result.Status)
+	}
+	return nil
+}

@@ -7,12 +7,15 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/twincc/twincc/internal/cc1"
 	"github.com/twincc/twincc/internal/entity"
+	"github.com/twincc/twincc/internal/reuse"
+	"github.com/twincc/twincc/internal/session"
 )
 
 // backEndMessages gives the user what the unsplit job would have printed. A back end that starts from IR
 // knows neither the source lines nor the pragmas, so if it has anything to say, clang is asked to say it.
-func (p *pass) backEndMessages(ctx context.Context, g generated) error {
+func (p *pass) backEndMessages(ctx context.Context, g reuse.Generated) error {
 	log, planned := &p.logs[p.index], p.jobs[p.index]
 	log.Stdout += string(g.Stdout)
 	if !g.Failed() && (len(g.Stderr) == 0 || p.isSilenced(ctx, g)) {
@@ -21,10 +24,10 @@ func (p *pass) backEndMessages(ctx context.Context, g generated) error {
 	if g.Failed() && len(p.requested) > 0 {
 		// The unit starts again without the repair, and keeps only the reason.
 		log.Stderr = string(g.Stderr)
-		return exited(exitFailure)
+		return session.Exited(session.ExitFailure)
 	}
-	unsplit := p.job.Without(sideFileFlags...).WithOutput(os.DevNull)
-	result, err := p.run(ctx, "messages "+p.name, unsplit)
+	unsplit := p.job.Without(cc1.SideFileFlags...).WithOutput(os.DevNull)
+	result, err := p.Run(ctx, "messages "+p.name, unsplit)
 	if err != nil {
 		return err
 	}
@@ -32,14 +35,14 @@ func (p *pass) backEndMessages(ctx context.Context, g generated) error {
 	isSpurious := result.Failed() && !g.Failed() && !strings.Contains(string(result.Stderr), "-Werror")
 	if isSpurious || g.Failed() && !result.Failed() {
 		result = g.Result
-		result.Stderr = append([]byte(strings.TrimPrefix(log.Stderr, echo(planned))), g.Stderr...)
+		result.Stderr = append([]byte(strings.TrimPrefix(log.Stderr, session.Echo(planned))), g.Stderr...)
 	}
-	return p.record(planned, result, log)
+	return p.Record(planned, result, log)
 }
 
 // isSilenced reports whether a back end only warned of loops, each where a pragma turns that
 // warning off. CUB does so throughout, and this is far cheaper than compiling it again.
-func (p *pass) isSilenced(ctx context.Context, g generated) bool {
+func (p *pass) isSilenced(ctx context.Context, g reuse.Generated) bool {
 	warnings := 0
 	for line := range strings.Lines(string(g.Stderr)) {
 		if strings.Contains(line, "-Wpass-failed") {
@@ -62,7 +65,7 @@ func (p *pass) isSilenced(ctx context.Context, g generated) bool {
 		// Clang reports at the loop if it has locations, and otherwise at the function.
 		var at entity.Position
 		if found := location.FindStringSubmatch(remark); found != nil {
-			at.File = locator(p.job, p.source)(".", found[1])
+			at.File = cc1.Locator(p.job, p.source)(".", found[1])
 			at.Line, _ = strconv.Atoi(found[2])
 		} else if found := function.FindStringSubmatch(remark); found != nil {
 			at = p.survey.PositionOf(p.withoutID(found[1]))

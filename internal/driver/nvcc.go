@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -14,6 +13,7 @@ import (
 	"github.com/twincc/twincc/internal/finding"
 	"github.com/twincc/twincc/internal/jobs"
 	"github.com/twincc/twincc/internal/nvcc"
+	"github.com/twincc/twincc/internal/session"
 	"github.com/twincc/twincc/internal/unitid"
 )
 
@@ -29,32 +29,35 @@ func parseNvcc(command []string) nvccCommand {
 }
 
 // runNvcc pins each compile and checks its object before it is delivered. nvcc's passes are closed, so nothing is repaired.
-func (s *session) runNvcc(ctx context.Context) error {
-	c := parseNvcc(s.command)
+func (s *invocation) runNvcc(ctx context.Context) error {
+	c := parseNvcc(s.Command)
 	sources := c.Sources()
 	if len(sources) == 0 {
-		return errNothingToAgree
+		return session.ErrNothingToAgree
+	}
+	if err := s.MakeTemp(); err != nil {
+		return err
 	}
 	objects := make([]string, len(sources))
-	delivered := newLatches(len(sources))
+	delivered := jobs.NewLatches(len(sources))
 	err := jobs.InOrder(ctx, len(sources), func(ctx context.Context, i int) error {
 		objects[i] = sources[i].Object
 		if c.Links() || !c.WritesBesideObject() {
 			// nvcc puts its intermediate files beside the object, and names them after it.
-			objects[i] = filepath.Join(s.tempFile(""), "unit.o")
+			objects[i] = filepath.Join(s.TempFile(""), "unit.o")
 			if err := os.Mkdir(filepath.Dir(objects[i]), 0o700); err != nil {
 				return err
 			}
 		}
 		result, findings, err := s.compileWithNvcc(ctx, c, sources[i], i, objects[i])
-		if err = cmp.Or(err, delivered.wait(ctx, i-1)); err != nil {
+		if err = cmp.Or(err, delivered.Wait(ctx, i-1)); err != nil {
 			removeOutput(objects[i])
 			return err
 		}
 		if err := s.deliverFromNvcc(result, findings, objects[i], sources[i].Object); err != nil {
 			return err
 		}
-		delivered.open(i)
+		delivered.Open(i)
 		return nil
 	})
 	if err != nil || !c.Links() {
@@ -63,10 +66,10 @@ func (s *session) runNvcc(ctx context.Context) error {
 	return s.runDriver(ctx, slices.Concat(c.program, c.Link(objects)))
 }
 
-func (s *session) compileWithNvcc(ctx context.Context, c nvccCommand, source nvcc.Source, ordinal int, staged string) (jobs.Result, []finding.Finding, error) {
+func (s *invocation) compileWithNvcc(ctx context.Context, c nvccCommand, source nvcc.Source, ordinal int, staged string) (jobs.Result, []finding.Finding, error) {
 	plain := slices.Concat(c.program, c.Compile(source, staged))
 	if !source.CUDA {
-		result, err := s.runner.Run(ctx, "nvcc", plain, nil)
+		result, err := s.Runner.Run(ctx, "nvcc", plain, nil)
 		return result, nil, err
 	}
 	basis := unitid.Basis{Source: source.Path, Output: source.Object, Files: c.LocalFiles(source.Path), Macros: c.Values("-D")}
@@ -77,13 +80,13 @@ func (s *session) compileWithNvcc(ctx context.Context, c nvccCommand, source nvc
 	if staged == source.Object {
 		stage = ""
 	}
-	result, err := s.runner.Run(ctx, "nvcc", slices.Concat(plain, c.Pin(unitid.Derive(basis), stage)), nil)
+	result, err := s.Runner.Run(ctx, "nvcc", slices.Concat(plain, c.Pin(unitid.Derive(basis), stage)), nil)
 	if result.Failed() && bytes.Contains(result.Stderr, []byte("Unknown option '"+nvcc.SeedFlag)) {
-		result, err = s.runner.Run(ctx, "nvcc", plain, nil)
+		result, err = s.Runner.Run(ctx, "nvcc", plain, nil)
 	}
 	if err != nil && ctx.Err() == nil {
 		// The system says best why a compiler cannot start.
-		err = errNothingToAgree
+		err = session.ErrNothingToAgree
 	}
 	if err != nil || result.Failed() {
 		return result, nil, err
@@ -92,27 +95,20 @@ func (s *session) compileWithNvcc(ctx context.Context, c nvccCommand, source nvc
 }
 
 // checkObject applies the checker's rules to a staged object, and reports on it under the name of its source.
-func (s *session) checkObject(object, source string) []finding.Finding {
-	defer s.span("check", nil)()
-	report := audit.Check([]string{object}, audit.Options{})
-	findings := report.Findings
-	for _, gap := range report.Unverified {
-		findings = append(findings, gap.Finding())
-	}
-	for _, failure := range report.Unreadable {
-		findings = append(findings, notVerified(object, fmt.Errorf("its object cannot be read (%w)", failure.Err)))
-	}
+func (s *invocation) checkObject(object, source string) []finding.Finding {
+	defer s.Span("check", nil)()
+	findings := audit.Check([]string{object}, audit.Options{}).ForBuild()
 	for i := range findings {
 		findings[i].Position.File = source
 	}
-	return s.weigh(findings)
+	return s.Weigh(findings)
 }
 
 // deliverFromNvcc prints a compile's messages and, unless it failed or is only for a link, writes its object.
-func (s *session) deliverFromNvcc(result jobs.Result, findings []finding.Finding, staged, output string) error {
+func (s *invocation) deliverFromNvcc(result jobs.Result, findings []finding.Finding, staged, output string) error {
 	err := relay(result)
-	if s.print(findings); err == nil && finding.HasError(findings) {
-		err = exited(exitFailure)
+	if s.Print(findings); err == nil && finding.HasError(findings) {
+		err = session.Exited(session.ExitFailure)
 	}
 	if err != nil {
 		removeOutput(output)

@@ -8,19 +8,21 @@ import (
 	"syscall"
 
 	"github.com/twincc/twincc/internal/agree"
+	"github.com/twincc/twincc/internal/cc1"
 	"github.com/twincc/twincc/internal/entity"
+	"github.com/twincc/twincc/internal/explain"
+	"github.com/twincc/twincc/internal/finding"
 	"github.com/twincc/twincc/internal/jobs"
 	"github.com/twincc/twincc/internal/llvmir"
 	"github.com/twincc/twincc/internal/openmp"
 	"github.com/twincc/twincc/internal/plan"
-	"github.com/twincc/twincc/internal/survey"
+	"github.com/twincc/twincc/internal/session"
 	"github.com/twincc/twincc/internal/unitid"
-	"github.com/twincc/twincc/internal/witness"
 )
 
 const hostIRFlag = "-fopenmp-host-ir-file-path"
 
-const errUnsteadyNames = unverifiable("debug information changes the names of its target regions")
+const errUnsteadyNames = session.Unverifiable("debug information changes the names of its target regions")
 
 // openMPUnit takes a source with target regions through the pipeline. A device pass emits only the
 // regions that the host's lists, so the front ends run in turn. Debug information changes the code of a
@@ -52,7 +54,7 @@ func (o *openMPUnit) model() *entity.Unit {
 
 func (o *openMPUnit) analyze(ctx context.Context) error {
 	if o.jobs[o.planned.Host].Has("-fintel-compatibility") {
-		return unverifiable("twincc does not support the OpenMP offloading of Intel's compiler")
+		return session.Unverifiable("twincc does not support the OpenMP offloading of Intel's compiler")
 	}
 	if err := o.prepare(); err != nil {
 		return err
@@ -64,7 +66,7 @@ func (o *openMPUnit) analyze(ctx context.Context) error {
 	if err := o.translate(ctx, o.host, nil); err != nil {
 		return err
 	}
-	crowded := openmp.CrowdedLines(o.sides[o.host].Side, &o.files)
+	crowded := openmp.CrowdedLines(o.sides[o.host].Side, &o.Files)
 	needsText := len(crowded) > 0 || o.table.IsCounted()
 	if o.sameText = needsText && o.preprocessAlike(); o.sameText {
 		crowded, needsText = nil, false
@@ -92,31 +94,18 @@ func (o *openMPUnit) analyze(ctx context.Context) error {
 	return o.resolve(ctx, pairings, crowded)
 }
 
-// preprocessAlike reports whether the devices are the host's own processor, with the host's flags.
-// Their macros then differ only in how code is positioned in memory, which few sources ask.
-func (o *openMPUnit) preprocessAlike() bool {
-	// None of these defines a macro, and the host's extra system folder only wraps the C library.
-	rest := func(p *pass) plan.Job {
-		return p.job.Without(plan.Actions...).Without("-o", "-aux-triple", "-emit-llvm-uselists", "-disable-llvm-passes", "-internal-isystem",
-			"-fopenmp-is-target-device", hostIRFlag, "--offload-targets=*", "-fopenmp-targets=*", "-fvisibility=*", "-fhalf-no-semantic-interposition",
-			"-pic-is-pie", "-dumpdir")
-	}
-	return o.source != stdinName && !slices.ContainsFunc(o.devices, func(p *pass) bool { return !slices.Equal(rest(p), rest(o.host)) }) &&
-		!strings.Contains(strings.ToUpper(strings.Join(o.host.job, " ")), "__PIE__") && !mentions(o.host.headers, "__PIE__", "__pie__")
-}
-
 // translate runs a pass's front end on the regions of a table. Only its first run is one that the user hears of.
 func (o *openMPUnit) translate(ctx context.Context, p *pass, table *openmp.Table) error {
-	job, isFirst := frontEndOf(p.job), o.sides[p].module == nil
+	job, isFirst := cc1.FrontEnd(p.job), o.sides[p].module == nil
 	if !isFirst {
-		job = quietly(job)
+		job = cc1.Quietly(job)
 	}
 	side, result, headers, err := o.emit(ctx, p, job, table)
 	switch {
 	case err != nil:
 		return err
 	case isFirst:
-		p.headers, err = headers, o.record(o.jobs[p.index], result, &o.logs[p.index])
+		p.headers, err = headers, o.Record(o.jobs[p.index], result, &o.logs[p.index])
 	case result.Failed():
 		err = p.secondRunFailed(result)
 	}
@@ -137,10 +126,10 @@ func (o *openMPUnit) emit(ctx context.Context, p *pass, job plan.Job, table *ope
 	if err != nil {
 		return nil, jobs.Result{}, nil, err
 	}
-	path := o.tempFile(".ll")
+	path := o.TempFile(".ll")
 	defer os.Remove(path)
 	// The names of a region's parameters are those of the variables that it uses.
-	result, headers, err := p.runListing(ctx, "front end", job.Without("-discard-value-names").WithOutput(path), nil)
+	result, headers, err := p.RunListing(ctx, "front end "+p.name, job.Without("-discard-value-names").WithOutput(path), nil)
 	if err != nil || result.Failed() {
 		return nil, result, nil, err
 	}
@@ -148,9 +137,9 @@ func (o *openMPUnit) emit(ctx context.Context, p *pass, job plan.Job, table *ope
 	if side.ir, err = os.ReadFile(path); err != nil {
 		return nil, result, nil, err
 	}
-	if side.module, err = parseIR(side.ir); err == nil && p == o.host {
+	if side.module, err = session.ParseIR(side.ir); err == nil && p == o.host {
 		if side.table, err = openmp.ReadTable(side.module); err != nil {
-			err = unverifiable(err.Error())
+			err = session.Unverifiable(err.Error())
 		}
 	}
 	return side, result, headers, err
@@ -161,7 +150,7 @@ func (o *openMPUnit) asking(job plan.Job, table *openmp.Table) (plan.Job, error)
 	if table == nil {
 		return job, nil
 	}
-	path, err := o.writeTemp(".bc", table.Bitcode())
+	path, err := o.WriteTemp(".bc", table.Bitcode())
 	return job.Without(hostIRFlag).With(hostIRFlag, path), err
 }
 
@@ -185,134 +174,10 @@ func identify(paths []string) openmp.Files {
 	return files
 }
 
-func (o *openMPUnit) witness(ctx context.Context, device *pass) *witness.Ordered {
-	ask := func(p *pass) witness.Pass {
-		return surveyedBy{questioned{p, ctx}, func(job plan.Job) (*entity.Side, error) {
-			side, _, err := o.describe(ctx, p, job)
-			if err != nil {
-				return nil, err
-			}
-			return side.Side, nil
-		}}
-	}
-	return &witness.Ordered{Witness: witness.Witness{Files: &o.files, Host: ask(o.host), Device: ask(device)}}
-}
-
-// pairAll pairs by name, unless a name holds a number that some device may have counted differently.
-func (o *openMPUnit) pairAll(ctx context.Context) ([]*agree.Pairing, error) {
-	pairings := make([]*agree.Pairing, len(o.devices))
-	pair := func() error {
-		return jobs.InOrder(ctx, len(o.devices), func(ctx context.Context, i int) (err error) {
-			pairings[i], err = agree.Pair(o.sides[o.host].Side, o.sides[o.devices[i]].Side, o.witness(ctx, o.devices[i]))
-			return err
-		})
-	}
-	doubtful, err := o.mayCountDifferently(ctx)
-	if err != nil {
-		return nil, err
-	}
-	if !doubtful {
-		for _, side := range o.sides {
-			for _, e := range side.Entities {
-				e.Source.Identity = entity.Identity{Shape: e.Source.Emitted}
-			}
-		}
-		return pairings, pair()
-	}
-	described := make([]*openMPSide, len(o.passes))
-	err = jobs.InOrder(ctx, len(o.passes), func(ctx context.Context, i int) (err error) {
-		described[i], _, err = o.describe(ctx, o.passes[i], o.passes[i].job)
-		return err
-	})
-	if err != nil {
-		return nil, err
-	}
-	for i, p := range o.passes {
-		if p == o.host && !slices.Equal(described[i].table.Regions, o.table.Regions) {
-			return nil, errUnsteadyNames
-		}
-		o.sides[p].Side, o.sides[p].table = described[i].Side, described[i].table
-	}
-	if err := pair(); err != nil {
-		return nil, err
-	}
-	return pairings, jobs.InOrder(ctx, len(o.devices), func(ctx context.Context, i int) error {
-		return o.buildTwins(ctx, o.devices[i], pairings[i])
-	})
-}
-
-func (o *openMPUnit) mayCountDifferently(ctx context.Context) (bool, error) {
-	if !o.table.IsCounted() {
-		return false, nil
-	}
-	for _, device := range o.devices {
-		if !o.sameText {
-			if alike, err := o.witness(ctx, device).CountsAlike(o.sides[o.host].Side); err != nil || !alike {
-				return true, err
-			}
-		}
-		if slices.ContainsFunc(o.sides[o.host].Entities, func(e *entity.Entity) bool {
-			return e.Source.Identity.Counted && o.sides[device].module.Global(e.Source.Emitted) == nil
-		}) {
-			return true, nil
-		}
-	}
-	return false, nil
-}
-
-// describe runs a front end with debug information, which locates the closures that each region uses.
-// A device is asked for each region under every number that it might have given them.
-func (o *openMPUnit) describe(ctx context.Context, p *pass, job plan.Job) (*openMPSide, *survey.Pass, error) {
-	var table *openmp.Table
-	if p != o.host {
-		table = o.table.With(o.table.Renumberings())
-	}
-	job = quietly(surveying(frontEndOf(job))).Without("-fopenmp-offload-mandatory")
-	side, result, _, err := o.emit(ctx, p, job, table)
-	if err == nil && result.Failed() {
-		err = p.secondRunFailed(result)
-	}
-	if err != nil {
-		return nil, nil, err
-	}
-	o.list(p, side)
-	// Both sides are read as devices are, so that they locate the same types.
-	surveyed := survey.Read(side.module, p.name, locator(job, o.source))
-	for _, e := range side.Entities {
-		if e.Source.Identity.Counted {
-			surveyed.LocateCaptures(&e.Source.Identity, e.Source.Emitted)
-			e.Source.Identity.Hidden = nil
-		}
-	}
-	return side, surveyed, nil
-}
-
-// buildTwins translates a device's source again if it lacks a twin that it knows by another name.
-func (o *openMPUnit) buildTwins(ctx context.Context, device *pass, pairing *agree.Pairing) error {
-	side := o.sides[device]
-	lacking := map[string]bool{}
-	for _, e := range o.sides[o.host].Entities {
-		if twin := pairing.Twin(e); twin != nil && side.module.Global(twin.Name) == nil {
-			lacking[twin.Name] = true
-		}
-	}
-	if len(lacking) == 0 {
-		return nil
-	}
-	described, table := side.Side, side.table
-	twins := slices.DeleteFunc(slices.Clone(table.Regions), func(r openmp.Region) bool { return !lacking[r.Name()] })
-	err := o.translate(ctx, device, o.table.With(twins))
-	side.Side, side.table = described, table
-	if err == nil && slices.ContainsFunc(twins, func(r openmp.Region) bool { return side.module.Global(r.Name()) == nil }) {
-		return errUnsteadyNames
-	}
-	return err
-}
-
 // resolve gives the entities their final names, and finds what must be refused.
 func (o *openMPUnit) resolve(ctx context.Context, pairings []*agree.Pairing, crowded []*entity.Entity) error {
 	host := o.sides[o.host]
-	namer := openmp.Namer{Host: host.module, Files: o.paths, Unit: o.familyID(o.host, unitid.Anchor(host.module))}
+	namer := openmp.Namer{Host: host.module, Files: o.paths, Unit: o.idFromFiles(o.host, unitid.Anchor(host.module))}
 	for _, p := range o.passes {
 		namer.Rename(o.sides[p].Side, o.sides[p].table)
 	}
@@ -331,6 +196,50 @@ func (o *openMPUnit) resolve(ctx context.Context, pairings []*agree.Pairing, cro
 		}
 		findings = append(findings, openmp.CompareLines(crowded, hostText, deviceText, device.name)...)
 	}
-	o.findings = o.weigh(findings)
+	o.findings = o.Weigh(findings)
 	return o.placeFindings(ctx)
+}
+
+// placeFindings gives the findings about variables their lines.
+func (o *openMPUnit) placeFindings(ctx context.Context) error {
+	if !slices.ContainsFunc(o.findings, func(f finding.Finding) bool { return f.Severity != finding.Remark && f.Position.Line == 0 }) {
+		return nil
+	}
+	if err := o.locate(ctx); err != nil {
+		return err
+	}
+	for _, e := range o.sides[o.host].Entities {
+		for i, f := range o.findings {
+			if f.Position.Line == 0 && e.Source.Position.Line > 0 && (f.Name == e.Name || f.Name == e.Source.Emitted) {
+				o.findings[i].Position = e.Source.Position
+			}
+		}
+	}
+	return nil
+}
+
+// locate finds where each variable is defined, which only debug information says.
+func (o *openMPUnit) locate(ctx context.Context) error {
+	isVariable := func(e *entity.Entity) bool { return e.Kind == entity.Variable && e.Source.Position.File == "" }
+	if !slices.ContainsFunc(o.sides[o.host].Entities, isVariable) {
+		return nil
+	}
+	_, surveyed, err := o.describe(ctx, o.host, o.host.job)
+	if err != nil {
+		// Findings stand without their lines.
+		return ctx.Err()
+	}
+	for _, side := range o.sides {
+		for _, e := range side.Entities {
+			if isVariable(e) {
+				e.Source.Position = surveyed.PositionOf(o.paths.Declaration(e.Source.Emitted))
+			}
+		}
+	}
+	return nil
+}
+
+func (o *openMPUnit) contract(ctx context.Context) (explain.Contract, error) {
+	err := o.locate(ctx)
+	return explain.Describe(o.model(), &o.Files), err
 }

@@ -2,82 +2,41 @@ package driver
 
 import (
 	"context"
-	"fmt"
 	"os"
 	"slices"
 	"strings"
 
-	"github.com/twincc/twincc/internal/elfpatch"
-	"github.com/twincc/twincc/internal/entity"
-	"github.com/twincc/twincc/internal/finding"
+	"github.com/twincc/twincc/internal/cc1"
 	"github.com/twincc/twincc/internal/jobs"
 	"github.com/twincc/twincc/internal/openmp"
 	"github.com/twincc/twincc/internal/plan"
+	"github.com/twincc/twincc/internal/session"
 	"github.com/twincc/twincc/internal/survey"
 )
 
-// placeFindings gives the findings about variables their lines.
-func (o *openMPUnit) placeFindings(ctx context.Context) error {
-	if !slices.ContainsFunc(o.findings, func(f finding.Finding) bool { return f.Severity != finding.Remark && f.Position.Line == 0 }) {
-		return nil
-	}
-	if err := o.locate(ctx); err != nil {
-		return err
-	}
-	for _, e := range o.sides[o.host].Entities {
-		for i, f := range o.findings {
-			if f.Position.Line == 0 && e.Source.Position.Line > 0 && (f.Name == e.Name || f.Name == e.Source.Emitted) {
-				o.findings[i].Position = e.Source.Position
-			}
-		}
-	}
-	return nil
-}
-
-// locate finds where each variable is defined, which only debug information says.
-func (o *openMPUnit) locate(ctx context.Context) error {
-	isVariable := func(e *entity.Entity) bool { return e.Kind == entity.Variable && e.Source.Position.File == "" }
-	if !slices.ContainsFunc(o.sides[o.host].Entities, isVariable) {
-		return nil
-	}
-	_, surveyed, err := o.describe(ctx, o.host, o.host.job)
-	if err != nil {
-		// Findings stand without their lines.
-		return ctx.Err()
-	}
-	for _, side := range o.sides {
-		for _, e := range side.Entities {
-			if isVariable(e) {
-				e.Source.Position = surveyed.PositionOf(o.paths.Declaration(e.Source.Emitted))
-			}
-		}
-	}
-	return nil
-}
-
 // finish runs the back ends on the renamed IR, and the rest of the jobs, each as soon as its inputs exist.
 func (o *openMPUnit) finish(ctx context.Context) error {
-	written := newLatches(len(o.jobs))
+	written := jobs.NewLatches(len(o.jobs))
 	return jobs.InOrder(ctx, len(o.jobs), func(ctx context.Context, i int) error {
-		awaitInputs := func() error { return written.wait(ctx, o.planned.Needs(i)...) }
+		awaitInputs := func() error { return written.Wait(ctx, o.planned.Needs(i)...) }
 		var err error
 		switch at, job := slices.IndexFunc(o.passes, func(p *pass) bool { return p.index == i }), o.jobs[i]; {
 		case at >= 0:
-			return o.runRenamed(ctx, o.passes[at], func() { written.open(i) })
-		case job.Has(embedFlags...) && canPatch(job) && job.Input() == o.jobs[o.planned.Host].Output():
-			if err = written.wait(ctx, o.planned.Host); err == nil {
+			return o.runRenamed(ctx, o.passes[at], func() { written.Open(i) })
+		case job.Has(cc1.EmbedFlags...) && cc1.CanPatch(job) && job.Input() == o.jobs[o.planned.Host].Output():
+			if err = written.Wait(ctx, o.planned.Host); err == nil {
 				err = o.embedLater(ctx, i, awaitInputs)
 			}
 		default:
 			if job.Has("-E") {
-				job = quietly(job).Without(dependencyFlags...)
+				job = cc1.Quietly(job).Without(cc1.DependencyFlags...)
 			}
 			if err = awaitInputs(); err == nil {
-				err = o.runLogged(ctx, job, &o.logs[i])
+				err = o.RunLogged(ctx, job, &o.logs[i])
 			}
 		}
 		if err == nil {
-			written.open(i)
+			written.Open(i)
 		}
 		return err
 	})
@@ -87,15 +46,15 @@ func (o *openMPUnit) finish(ctx context.Context) error {
 func (o *openMPUnit) runRenamed(ctx context.Context, p *pass, finished func()) (err error) {
 	side := o.sides[p]
 	ir := openmp.Rewrite(side.ir, side.Side)
-	if output := o.jobs[p.index].Output(); p == o.host && output != o.staged && strings.HasPrefix(output, o.temp) {
+	if output := o.jobs[p.index].Output(); p == o.host && output != o.staged && strings.HasPrefix(output, o.Temp) {
 		// Clang splits the host's pass by itself, and its back end reads text as well as bitcode.
 		defer finished()
 		return os.WriteFile(output, ir, 0o600)
 	}
-	if p.product, err = parseIR(ir); err != nil {
+	if p.product, err = session.ParseIR(ir); err != nil {
 		return err
 	}
-	p.survey = survey.Read(p.product, p.name, locator(p.job, o.source))
+	p.survey = survey.Read(p.product, p.name, cc1.Locator(p.job, o.source))
 	if p != o.host {
 		// The unsplit job is run for its messages.
 		if p.job, err = o.asking(p.job, o.table); err != nil {
@@ -109,15 +68,15 @@ func (o *openMPUnit) runRenamed(ctx context.Context, p *pass, finished func()) (
 func (o *openMPUnit) embedLater(ctx context.Context, index int, awaitInputs func() error) error {
 	const flag, placeholder = "-fembed-offload-object=*", "twincc: placeholder for device code."
 	planned := o.jobs[index]
-	stand, err := o.writeTemp(".bin", []byte(placeholder))
+	stand, err := o.WriteTemp(".bin", []byte(placeholder))
 	if err != nil {
 		return err
 	}
-	result, err := o.run(ctx, "back end host", planned.Without(flag).With(plan.Spell(flag, stand)...))
+	result, err := o.Run(ctx, "back end host", planned.Without(flag).With(plan.Spell(flag, stand)...))
 	if err != nil {
 		return err
 	}
-	if err := o.record(planned, result, &o.logs[index]); err != nil {
+	if err := o.Record(planned, result, &o.logs[index]); err != nil {
 		return err
 	}
 	if err := awaitInputs(); err != nil {
@@ -127,12 +86,8 @@ func (o *openMPUnit) embedLater(ctx context.Context, index int, awaitInputs func
 	if err != nil {
 		return err
 	}
-	code, err := os.ReadFile(planned.Value(flag))
-	if err != nil {
+	if object, err = o.patch(object, placeholder, planned.Value(flag)); err != nil {
 		return err
-	}
-	if object, err = elfpatch.Replace(object, []byte(placeholder), code); err != nil {
-		return fmt.Errorf("%s: embedding device code: %w", o.source, err)
 	}
 	return os.WriteFile(planned.Output(), object, 0o600)
 }

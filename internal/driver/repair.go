@@ -4,58 +4,19 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"maps"
-	"os"
 	"slices"
-	"strings"
 
 	"github.com/twincc/twincc/internal/agree"
+	"github.com/twincc/twincc/internal/cc1"
 	"github.com/twincc/twincc/internal/cpptext"
 	"github.com/twincc/twincc/internal/entity"
 	"github.com/twincc/twincc/internal/footer"
-	"github.com/twincc/twincc/internal/jobs"
-	"github.com/twincc/twincc/internal/plan"
+	"github.com/twincc/twincc/internal/session"
 	"github.com/twincc/twincc/internal/witness"
 )
 
 // errRepairRejected starts a unit again, with one more device left as clang made it.
 var errRepairRejected = errors.New("a device cannot build what the host asked for")
-
-// prologuePath is where a compile finds footer.Prologue. No such file exists.
-const prologuePath = "/<twincc prologue>"
-
-// sourceEdits gives the contents that a compile sees in place of files' own, by path.
-type sourceEdits map[string]string
-
-// runEdited runs a compile of the pass on edited files.
-func (p *pass) runEdited(ctx context.Context, name string, job plan.Job, edits sourceEdits) (jobs.Result, error) {
-	name += " " + p.name
-	for _, path := range slices.Sorted(maps.Keys(edits)) {
-		stand, err := p.writeTemp(".h", []byte(edits[path]))
-		if err != nil {
-			return jobs.Result{}, err
-		}
-		if path == stdinName {
-			continue
-		}
-		// The flag ends the path at a semicolon. Clang knows a file by its inode, so another name will do.
-		if strings.Contains(path, ";") {
-			cwd, _ := os.Getwd()
-			if err := os.Symlink(joinPath(cwd, path), stand+".link"); err != nil {
-				return jobs.Result{}, err
-			}
-			path = stand + ".link"
-		}
-		job = job.With("-remap-file", path+";"+stand)
-	}
-	if edits[prologuePath] != "" {
-		job = job.With("-include", prologuePath)
-	}
-	if text, edited := edits[stdinName]; edited {
-		return p.runner.Run(ctx, name, job, []byte(text))
-	}
-	return p.run(ctx, name, job)
-}
 
 // pairWithHost pairs a device with the host, after having it build what it lacks.
 func (p *pass) pairWithHost(ctx context.Context) (*agree.Pairing, error) {
@@ -93,7 +54,7 @@ func (p *pass) pairWithHost(ctx context.Context) (*agree.Pairing, error) {
 
 func (p *pass) pair(ctx context.Context) (*agree.Pairing, error) {
 	host := questioned{p.host, ctx}
-	pairing, err := agree.Pair(host.survey.Side, p.survey.Side, &witness.Witness{Files: &p.files, Host: host, Device: questioned{p, ctx}})
+	pairing, err := agree.Pair(host.survey.Side, p.survey.Side, &witness.Witness{Files: &p.Files, Host: host, Device: questioned{p, ctx}})
 	if err != nil || !pairing.HasSplits() {
 		return pairing, err
 	}
@@ -142,9 +103,9 @@ func (p *pass) rebuild(ctx context.Context, wishes []wish) (built bool, complain
 	for _, w := range wishes {
 		requests, entities = append(requests, w.requests[0]), append(entities, w.entity)
 	}
-	edits := sourceEdits(footer.Build(&p.files, p.mainFile(), requests))
-	edits[prologuePath] = footer.Prologue
-	job := quietly(p.job).Without("-ferror-limit", "-Wfatal-errors").With("-ferror-limit", "0", "-ftemplate-backtrace-limit=0")
+	edits := session.Edits(footer.Build(&p.Files, p.mainFile(), requests))
+	edits[session.ProloguePath] = footer.Prologue
+	job := cc1.Quietly(p.job).Without("-ferror-limit", "-Wfatal-errors").With("-ferror-limit", "0", "-ftemplate-backtrace-limit=0")
 	t, result, err := p.translate(ctx, job, edits)
 	if err != nil || result.Failed() {
 		p.repairError = firstError(result.Stderr)
@@ -157,12 +118,12 @@ func (p *pass) rebuild(ctx context.Context, wishes []wish) (built bool, complain
 
 // mainFile is the source under the name that positions in it have.
 func (p *pass) mainFile() string {
-	return locator(p.job.Without("-fdebug-prefix-map=*"), p.source)(".", p.source)
+	return cc1.Locator(p.job.Without("-fdebug-prefix-map=*"), p.source)(".", p.source)
 }
 
 // blameRepair decides whether a job's failure is the fault of what a device was made to build.
 func (u *unit) blameRepair(index int, failure error) error {
-	if _, ok := errors.AsType[exited](failure); !ok {
+	if _, ok := errors.AsType[session.Exited](failure); !ok {
 		return failure
 	}
 	feeding := []int{index}
@@ -182,12 +143,12 @@ func (u *unit) blameRepair(index int, failure error) error {
 // may fail without the repair too. Then that is what the user has to hear of.
 func (u *unit) refuse(ctx context.Context) error {
 	if slices.ContainsFunc(u.devices, (*pass).isUnrepairable) {
-		if err := u.runBackEnds(ctx); err != nil {
+		if err := u.finish(ctx); err != nil {
 			u.findings = nil
 			return err
 		}
 	}
-	return exited(exitFailure)
+	return session.Exited(session.ExitFailure)
 }
 
 func (p *pass) isUnrepairable() bool {

@@ -6,10 +6,12 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/twincc/twincc/internal/cc1"
 	"github.com/twincc/twincc/internal/cpptext"
 	"github.com/twincc/twincc/internal/entity"
 	"github.com/twincc/twincc/internal/jobs"
 	"github.com/twincc/twincc/internal/plan"
+	"github.com/twincc/twincc/internal/session"
 )
 
 // questioned is a pass that answers a witness.
@@ -20,12 +22,12 @@ type questioned struct {
 
 // withAction makes the pass do something other than generate code.
 func (p *pass) withAction(action string) plan.Job {
-	return quietly(p.job).Without(plan.Actions...).With(action)
+	return cc1.Quietly(p.job).Without(plan.Actions...).With(action)
 }
 
 func (q questioned) Preprocess() (*cpptext.Preprocessed, error) {
 	return q.preprocessed.get(func() (*cpptext.Preprocessed, error) {
-		path := q.tempFile(".i")
+		path := q.TempFile(".i")
 		defer os.Remove(path)
 		if _, err := q.ask("preprocess", q.withAction("-E").Without("-P", "-C", "-CC").WithOutput(path)); err != nil {
 			return nil, err
@@ -43,16 +45,16 @@ func (q questioned) DumpTokens() (string, error) {
 }
 
 func (q questioned) Survey(preprocessed string) (*entity.Side, error) {
-	if isHIPHost(q.job) {
+	if cc1.IsHIPHost(q.job) {
 		preprocessed = strings.ReplaceAll(preprocessed, hipConfigure, cudaConfigure)
 	}
-	path, err := q.writeTemp(".i", []byte(preprocessed))
+	path, err := q.WriteTemp(".i", []byte(preprocessed))
 	if err != nil {
 		return nil, err
 	}
 	defer os.Remove(path)
 	job := q.job.Without("-include", "-include-pch", "-imacros", "-mlink-builtin-bitcode").WithInput(q.job.Language()+"-cpp-output", path)
-	return q.surveyOnly(job, sourceEdits{})
+	return q.surveyOnly(job, session.Edits{})
 }
 
 // instantiatedAnywhere lists what the host would register if it emitted every inline function.
@@ -62,7 +64,7 @@ func (q questioned) instantiatedAnywhere() (*entity.Side, error) {
 	})
 }
 
-func (q questioned) surveyOnly(job plan.Job, edits sourceEdits) (*entity.Side, error) {
+func (q questioned) surveyOnly(job plan.Job, edits session.Edits) (*entity.Side, error) {
 	surveyed, err := q.describe(q.ctx, job, edits)
 	if err != nil {
 		return nil, err
@@ -71,7 +73,7 @@ func (q questioned) surveyOnly(job plan.Job, edits sourceEdits) (*entity.Side, e
 }
 
 func (q questioned) ask(name string, job plan.Job) (jobs.Result, error) {
-	result, err := q.runEdited(q.ctx, name, job, q.edits)
+	result, err := q.RunEdited(q.ctx, name+" "+q.name, job, q.edits)
 	if err == nil && result.Failed() {
 		err = q.secondRunFailed(result)
 	}
@@ -79,7 +81,7 @@ func (q questioned) ask(name string, job plan.Job) (jobs.Result, error) {
 }
 
 func (p *pass) secondRunFailed(result jobs.Result) error {
-	return unverifiable("a second look at the " + p.name + " pass failed (" + firstError(result.Stderr) + ")")
+	return session.Unverifiable("a second look at the " + p.name + " pass failed (" + firstError(result.Stderr) + ")")
 }
 
 // firstError returns the text of a compiler's first error.
@@ -91,4 +93,20 @@ func firstError(stderr []byte) string {
 		return "it printed no error"
 	}
 	return message
+}
+
+// surveyedBy answers a witness for a pass whose entities an adapter reads.
+type surveyedBy struct {
+	questioned
+	read func(plan.Job) (*entity.Side, error)
+}
+
+func (q surveyedBy) Survey(preprocessed string) (*entity.Side, error) {
+	path, err := q.WriteTemp(".i", []byte(preprocessed))
+	if err != nil {
+		return nil, err
+	}
+	defer os.Remove(path)
+	job := q.job.Without("-include", "-include-pch", "-imacros", "-include-internal-*", "-mlink-builtin-bitcode")
+	return q.read(job.WithInput(strings.TrimPrefix(q.job.Language()+"-cpp-output", "c-"), path))
 }

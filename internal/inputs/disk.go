@@ -6,7 +6,9 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"runtime"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -15,6 +17,7 @@ import (
 // Stamp changes whenever a file does. No program can set Changed, the inode's
 // change time, so it gives away an edit that keeps the size and the modification time.
 type Stamp struct {
+	_                       struct{} `cbor:",toarray"`
 	Size, Modified, Changed int64
 	Inode                   uint64
 }
@@ -26,7 +29,7 @@ func stampOf(path string) (stamp Stamp, isRegular bool) {
 	if unix.Stat(path, &info) != nil {
 		return Stamp{}, false
 	}
-	return Stamp{info.Size, info.Mtim.Nano(), info.Ctim.Nano(), info.Ino}, info.Mode&unix.S_IFMT == unix.S_IFREG
+	return Stamp{Size: info.Size, Modified: info.Mtim.Nano(), Changed: info.Ctim.Nano(), Inode: info.Ino}, info.Mode&unix.S_IFMT == unix.S_IFREG
 }
 
 // Disk reads each path once for one command. It is safe for concurrent use.
@@ -67,6 +70,25 @@ func (d *Disk) stamp(path string) Stamp {
 		stamp, _ := stampOf(path)
 		return stamp
 	})
+}
+
+// stampsPerThread is enough to repay waking a thread.
+const stampsPerThread = 100
+
+// stampAll takes stamps on several threads, since that is most of the time of a hit.
+func (d *Disk) stampAll(files []File, move Move) {
+	var helpers sync.WaitGroup
+	var next atomic.Int64
+	work := func() {
+		for at := next.Add(1) - 1; at < int64(len(files)); at = next.Add(1) - 1 {
+			d.stamp(move.Path(files[at].Path))
+		}
+	}
+	for range min(runtime.GOMAXPROCS(0), len(files)/stampsPerThread) - 1 {
+		helpers.Go(work)
+	}
+	work()
+	helpers.Wait()
 }
 
 // ChangeTime returns when a file last changed, or the zero time if it is not there.
@@ -173,7 +195,7 @@ type slot[T any] struct {
 func (m *memo[T]) get(path string, compute func() T) T {
 	m.mutex.Lock()
 	if m.slots == nil {
-		m.slots = make(map[string]*slot[T], 1024)
+		m.slots = map[string]*slot[T]{}
 	}
 	s := m.slots[path]
 	if s == nil {

@@ -97,7 +97,7 @@ func (d *Disk) RecordFiles(paths []string) (*Snapshot, error) {
 		if now, _ := stampOf(path); now != file.stamp || !d.isSettled(now) || file.digest == (Digest{}) {
 			return nil, fmt.Errorf("%w: %s changed during the compile", ErrUnstable, path)
 		}
-		s.Files = append(s.Files, File{path, file.digest, file.stamp, file.knowsItsPath})
+		s.Files = append(s.Files, File{Path: path, Digest: file.digest, Stamp: file.stamp, KnowsItsPath: file.knowsItsPath})
 	}
 	return s, nil
 }

@@ -29,6 +29,7 @@ type Snapshot struct {
 
 // File is the state of one path. While its stamp is the same, so is its digest.
 type File struct {
+	_      struct{} `cbor:",toarray"`
 	Path   string
 	Digest Digest
 	Stamp  Stamp
@@ -47,6 +48,30 @@ func (s *Snapshot) ID() Digest {
 	}
 	hash.Write([]byte(strings.Join(s.Names, "\x00")))
 	return Digest(hash.Sum(nil))
+}
+
+// Merge returns fewer snapshots that hold whenever all of these do. The sides of a compile read mostly the same
+// files, so those are listed once. Folders stay apart, since their digests are for each snapshot's own names.
+func Merge(snapshots []*Snapshot) []*Snapshot {
+	type state struct {
+		path   string
+		digest Digest
+	}
+	files, seen := &Snapshot{}, map[state]bool{}
+	merged := []*Snapshot{files}
+	for _, s := range snapshots {
+		for _, f := range s.Files {
+			if key := (state{f.Path, f.Digest}); !seen[key] {
+				seen[key], files.Files = true, append(files.Files, f)
+			}
+		}
+		if len(s.Folders)+len(s.Watched) > 0 {
+			merged = append(merged, &Snapshot{Folders: s.Folders, Names: s.Names, Watched: s.Watched})
+		}
+	}
+	// The sides finish in any order, and the id must not depend on that.
+	slices.SortFunc(files.Files, func(a, b File) int { return strings.Compare(a.Path, b.Path) })
+	return merged
 }
 
 // Move takes the paths of one checkout to another. The zero value changes nothing.
@@ -85,6 +110,7 @@ func (c Change) String() string {
 
 // Changes lists up to limit differences between a snapshot and the disk.
 func (d *Disk) Changes(s *Snapshot, move Move, limit int) []Change {
+	d.stampAll(s.Files, move)
 	var changes []Change
 	compare := func(list []File, isFolder bool, digest func(path string) Digest) {
 		for _, f := range list {

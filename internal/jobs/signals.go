@@ -4,30 +4,37 @@ import (
 	"context"
 	"os"
 	"os/signal"
+	"sync"
 	"syscall"
 	"time"
 )
 
-// UntilSignal runs work with a context that a terminating signal cancels. Once
-// work has cleaned up, the process dies of that signal, as make and shells expect.
-func UntilSignal(work func(ctx context.Context) int) int {
-	signals := terminatingSignals()
-	// With a handler, writing to a closed pipe is an error and not our death, so that we still clean up.
-	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+// UntilSignal runs work. From the moment at which that calls watch, a terminating signal cancels its context, and once
+// it has cleaned up the process dies of the signal, as make and shells expect. Work with nothing to clean up saves the threads.
+func UntilSignal(work func(ctx context.Context, watch func()) int) int {
 	ctx, cancel := context.WithCancel(context.Background())
 	defer cancel()
-	done := make(chan int)
-	go func() { done <- work(ctx) }()
-	select {
-	case status := <-done:
-		signal.Stop(signals)
-		return status
-	case received := <-signals:
-		cancel()
-		<-done
-		number, _ := received.(syscall.Signal)
-		return dieOf(number)
+	var watcher sync.WaitGroup
+	var received syscall.Signal
+	status := work(ctx, sync.OnceFunc(func() {
+		signals := terminatingSignals()
+		// With a handler, writing to a closed pipe is an error and not our death, so that we still clean up.
+		signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+		watcher.Go(func() {
+			select {
+			case s := <-signals:
+				received, _ = s.(syscall.Signal)
+				cancel()
+			case <-ctx.Done():
+				signal.Stop(signals)
+			}
+		})
+	}))
+	cancel()
+	if watcher.Wait(); received != 0 {
+		return dieOf(received)
 	}
+	return status
 }
 
 func terminatingSignals() chan os.Signal {

@@ -4,6 +4,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/twincc/twincc/internal/mangle"
 )
 
 // settledItems returns the items in an order that is the same in every run. Clang emits the
@@ -12,10 +14,9 @@ func (m *Module) settledItems() []item {
 	kept := m.Kept()
 	maps.DeleteFunc(kept, func(name string, _ bool) bool {
 		g := m.byName[name]
-		isStatic := strings.HasPrefix(name, "_ZL") || strings.Contains(name, "12_GLOBAL__N_1")
 		// A managed variable is two globals, which clang emits in the source's order.
 		isManaged := strings.HasSuffix(name, ".managed") || m.byName[name+".managed"] != nil
-		return g == nil || isManaged || g.IsFunction() || !g.Has("externally_initialized") || !g.IsDiscardable() && !isStatic
+		return g == nil || isManaged || g.IsFunction() || !g.Has("externally_initialized") || !g.IsDiscardable() && !mangle.IsInternal(name)
 	})
 	if len(kept) < 2 {
 		return m.items

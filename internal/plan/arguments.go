@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 	"slices"
@@ -113,3 +114,8 @@ func (a Arguments) GeneratesCode() bool {
 
 // Links reports whether a command that generates code also links it.
 func (a Arguments) Links() bool { return !a.Has("-c", "-S", "--compile", "--assemble") }
+
+// DerivesID reports whether the command leaves the unit id to be derived, and neither gives one nor asks for chance.
+func (a Arguments) DerivesID() bool {
+	return !a.Has("-cuid=*") && cmp.Or(a.Value("-fuse-cuid=*"), "hash") == "hash"
+}

@@ -3,8 +3,7 @@ package plan
 
 import (
 	"errors"
-	"fmt"
-	"regexp"
+	"strconv"
 	"strings"
 )
 
@@ -89,22 +88,36 @@ func (p *Plan) Configs() []string {
 // MoveTemporaries puts the temporary files of one folder in another, and
 // numbers them where clang gave them random names.
 func (p *Plan) MoveTemporaries(from, to string) {
-	path := regexp.MustCompile(regexp.QuoteMeta(from) + `/[^,]*`)
-	random := regexp.MustCompile(`-[0-9a-f]{6}\b`)
-	numbers := map[string]string{}
-	number := func(part string) string {
-		if numbers[part] == "" {
-			numbers[part] = fmt.Sprintf("-%d", len(numbers))
-		}
-		return numbers[part]
-	}
+	numbers := map[string]int{}
 	for _, job := range p.Jobs {
 		for i, arg := range job {
-			if strings.Contains(arg, from) {
-				job[i] = path.ReplaceAllStringFunc(arg, func(found string) string {
-					return to + random.ReplaceAllStringFunc(found[len(from):], number)
-				})
+			if !strings.Contains(arg, from) {
+				continue
 			}
+			paths := strings.Split(arg, from+"/")
+			for n := 1; n < len(paths); n++ {
+				name, _, _ := strings.Cut(paths[n], ",")
+				paths[n] = numbered(name, numbers) + paths[n][len(name):]
+			}
+			job[i] = strings.Join(paths, to+"/")
 		}
 	}
+}
+
+// numbered replaces each random part of a name, a hyphen and six hexadecimal digits, by its number.
+func numbered(name string, numbers map[string]int) string {
+	const digits = 6
+	parts := strings.Split(name, "-")
+	for i, part := range parts {
+		rest := strings.TrimLeft(part, "0123456789abcdef")
+		if i == 0 || len(part)-len(rest) != digits || rest != "" && rest[0] != '.' && rest[0] != '/' {
+			continue
+		}
+		random := part[:digits]
+		if _, known := numbers[random]; !known {
+			numbers[random] = len(numbers)
+		}
+		parts[i] = strconv.Itoa(numbers[random]) + rest
+	}
+	return strings.Join(parts, "-")
 }

@@ -1,8 +1,7 @@
-package driver
+package reuse
 
 import (
 	"bytes"
-	"context"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -12,19 +11,28 @@ import (
 	"sync/atomic"
 
 	"github.com/twincc/twincc/internal/cache"
+	"github.com/twincc/twincc/internal/cc1"
+	"github.com/twincc/twincc/internal/finding"
 	"github.com/twincc/twincc/internal/inputs"
 	"github.com/twincc/twincc/internal/llvmir"
 	"github.com/twincc/twincc/internal/plan"
+	"github.com/twincc/twincc/internal/session"
 )
 
-// caching is a unit's state that only a cache needs.
-type caching struct {
+// Unit is the cache's view of one source file.
+type Unit struct {
+	*Store
+	planned *plan.Unit
+	// ordinal is the source's place in the command, and source its name in messages.
+	ordinal int
+	source  string
+
 	history cache.Build
 	// root is the checkout, or empty. showsCheckout is set once some IR holds its path.
 	root          string
 	showsCheckout atomic.Bool
-	// uncached says why no front end of the unit is cached, or is empty.
-	uncached string
+	// cachesSources is set if the unit's front ends can be cached.
+	cachesSources bool
 	// changes are what differs from the last time that the same command ran.
 	changes []inputs.Change
 
@@ -35,24 +43,30 @@ type caching struct {
 	evidence      []evidence
 }
 
-// unitKey is all that decides a unit's outcome, besides the files in its snapshots.
-type unitKey struct {
-	Flags  []string
-	Source inputs.Digest
-	// Checkout is set if the output holds its path, and so serves no other.
-	Checkout string
+// Unit begins work on one of the command's sources.
+func (s *Store) Unit(planned *plan.Unit, ordinal int, source string) *Unit {
+	return &Unit{Store: s, planned: planned, ordinal: ordinal, source: source}
 }
 
-// compileOrRecall is compile, behind the cache for whole files.
-func (u *unit) compileOrRecall(ctx context.Context) (outcome, error) {
+// Outcome is all that a compile gives the user.
+type Outcome struct {
+	Log      session.Log
+	Findings []finding.Finding
+	Output   []byte
+	// Headers are the files that any side read. If there are none, clang has written the dependency file itself.
+	Headers []string
+}
+
+// Whole calls compile, unless the cache has the outcome of the whole file.
+func (u *Unit) Whole(compile func() (Outcome, error)) (Outcome, error) {
 	if u.cache == nil || !u.planned.IsOffload() || u.planned.Model != plan.CUDA {
-		return u.compile(ctx)
+		return compile()
 	}
 	source, _ := filepath.Abs(u.source)
 	u.history, u.root = cache.Build{Source: source, Flags: u.flags()}, checkoutOf(source)
-	if u.uncached = u.whyUncached(); u.uncached != "" {
-		u.setVerdict("not cached, because " + u.uncached)
-		return u.compile(ctx)
+	if reason := u.whyUncached(); reason != "" {
+		u.setVerdict("not cached, because " + reason)
+		return compile()
 	}
 	if o, ok := u.recallOutcome(); ok {
 		u.cache.Count(cache.Source, cache.Hit)
@@ -61,30 +75,38 @@ func (u *unit) compileOrRecall(ctx context.Context) (outcome, error) {
 	}
 	u.cache.Count(cache.Source, cache.Miss)
 	reason, changes := u.cache.Diagnose(u.history)
-	u.changes, u.shunsPreambles = changes, u.cache.Get(u.shunKey(), new(bool))
+	u.cachesSources, u.changes, u.shunsPreambles = true, changes, u.cache.Get(u.shunKey(), new(bool))
 	u.setVerdict("cache miss, because " + reason)
-	o, err := u.compile(ctx)
-	if err == nil && len(u.passes) > 0 {
+	o, err := compile()
+	if err == nil && len(o.Headers) > 0 {
 		u.cache.Later(func() { u.keepOutcome(o) })
 	}
 	return o, err
 }
 
-func (u *unit) setVerdict(verdict string) {
+// unitKey is all that decides a unit's outcome, besides the files in its snapshots.
+type unitKey struct {
+	Flags  []string
+	Source inputs.Digest
+	// Checkout is set if the output holds its path, and so serves no other.
+	Checkout string
+}
+
+func (u *Unit) setVerdict(verdict string) {
 	u.tell(verdict)
 	u.cache.SetVerdict(u.history.Source, verdict)
 }
 
 // whyUncached names what a cache could not account for, or could not replay.
-func (u *unit) whyUncached() string {
+func (u *Unit) whyUncached() string {
 	switch {
-	case u.source == stdinName || !isRegular(u.source):
+	case u.source == session.StdinName || !isRegular(u.source):
 		return "its source is not a regular file"
-	case u.args.Has("-v", "-save-temps*", "--save-temps*", "-fuse-cuid=random"):
+	case u.Args.Has("-v", "-save-temps*", "--save-temps*", "-fuse-cuid=random"):
 		return "the command has -v, -save-temps or -fuse-cuid=random"
 	}
-	unaccounted := slices.Concat(reportFlags, []string{"-fmodule*", "-ivfsoverlay", "-load", "-plugin", "-add-plugin", "-iwithprefix*", "-iwithsysroot", "-F*", "-fms-compatibility"})
-	for _, job := range u.jobs {
+	unaccounted := slices.Concat(cc1.ReportFlags, []string{"-fmodule*", "-ivfsoverlay", "-load", "-plugin", "-add-plugin", "-iwithprefix*", "-iwithsysroot", "-F*", "-fms-compatibility"})
+	for _, job := range u.planned.Jobs {
 		if !job.IsCompile() {
 			continue
 		}
@@ -96,16 +118,16 @@ func (u *unit) whyUncached() string {
 }
 
 // flags is the command as it matters to the outcome.
-func (u *unit) flags() []string {
+func (u *Unit) flags() []string {
 	flags := slices.Concat(toolEnvironment(), []string{fmt.Sprint("--warn=", u.Warn)})
-	if u.args.Links() {
-		flags = append(flags, fmt.Sprint("link ", u.ordinal, " ", u.args.Value("-o*")))
+	if u.Args.Links() {
+		flags = append(flags, fmt.Sprint("link ", u.ordinal, " ", u.Args.Value("-o*")))
 	}
 	for _, job := range u.planned.Jobs {
 		if job.IsCompile() {
-			job = job.Without(dependencyFlags...)
+			job = job.Without(cc1.DependencyFlags...)
 		}
-		if u.derivesID() {
+		if u.Args.DerivesID() {
 			job = job.Without("-cuid=*")
 		}
 		flags = append(flags, u.withoutTemporaries(job)...)
@@ -125,7 +147,7 @@ func checkoutOf(source string) string {
 }
 
 // query names the outcome: for any checkout, or for this one alone.
-func (u *unit) query(bound bool) cache.Query {
+func (u *Unit) query(bound bool) cache.Query {
 	key := unitKey{Flags: u.history.Flags, Source: u.cache.Disk.Digest(u.source)}
 	if bound || u.root == "" {
 		key.Checkout, _ = os.Getwd()
@@ -142,26 +164,26 @@ func (u *unit) query(bound bool) cache.Query {
 	return cache.Query{Key: cache.KeyOf(key), Scope: cache.Shared, Root: u.root}
 }
 
-func (u *unit) recallOutcome() (outcome, bool) {
-	defer u.span("look up file", nil)()
+func (u *Unit) recallOutcome() (Outcome, bool) {
+	defer u.Span("look up file", nil)()
 	for _, bound := range []bool{false, true} {
-		var o outcome
+		var o Outcome
 		match, ok := u.cache.Lookup(u.query(bound), &o)
 		if !ok {
 			continue
 		}
 		o.Log.Stderr = match.Move.Text(o.Log.Stderr)
-		rewriteFindings(o.Findings, match.Move.Text)
+		finding.Rewrite(o.Findings, match.Move.Text)
 		for i, header := range o.Headers {
 			o.Headers[i] = match.Move.Path(header)
 		}
 		return o, true
 	}
-	return outcome{}, false
+	return Outcome{}, false
 }
 
-func (u *unit) keepOutcome(o outcome) {
-	defer u.span("store file", nil)()
+func (u *Unit) keepOutcome(o Outcome) {
+	defer u.Span("store file", nil)()
 	var all []*inputs.Snapshot
 	for _, read := range u.evidence {
 		snapshots, err := read()
@@ -172,12 +194,12 @@ func (u *unit) keepOutcome(o outcome) {
 		all = append(all, snapshots...)
 	}
 	bound := u.showsCheckout.Load() || bytes.Contains(o.Output, []byte(u.root)) || u.mayMeasurePaths(all)
-	u.cache.Remember(u.history, u.cache.Store(u.query(bound), all, o))
+	u.cache.Remember(u.history, u.cache.Store(u.query(bound), inputs.Merge(all), o))
 }
 
 // noteCheckout looks for the checkout's path in IR, before compression can hide it.
 // The module's own name does not count, since an object keeps only its last part.
-func (u *unit) noteCheckout(ir []byte) {
+func (u *Unit) noteCheckout(ir []byte) {
 	_, rest, _ := bytes.Cut(ir, []byte("\n"))
 	if u.root != "" && bytes.Contains(rest, []byte(llvmir.Escape(u.root))) {
 		u.showsCheckout.Store(true)
@@ -185,7 +207,7 @@ func (u *unit) noteCheckout(ir []byte) {
 }
 
 // mayMeasurePaths reports whether code could depend on the checkout's path without holding it, as by sizeof(__FILE__).
-func (u *unit) mayMeasurePaths(snapshots []*inputs.Snapshot) bool {
+func (u *Unit) mayMeasurePaths(snapshots []*inputs.Snapshot) bool {
 	mapped := func(job plan.Job, path string) bool {
 		return slices.ContainsFunc(job.Values("-fmacro-prefix-map=*"), func(mapping string) bool {
 			old, _, _ := strings.Cut(mapping, "=")
@@ -194,7 +216,7 @@ func (u *unit) mayMeasurePaths(snapshots []*inputs.Snapshot) bool {
 	}
 	for _, s := range snapshots {
 		for _, f := range s.Files {
-			if f.KnowsItsPath && strings.HasPrefix(f.Path, u.root+"/") && !mapped(u.host.job, f.Path) {
+			if f.KnowsItsPath && strings.HasPrefix(f.Path, u.root+"/") && !mapped(u.planned.Jobs[u.planned.Host], f.Path) {
 				return true
 			}
 		}

@@ -1,4 +1,4 @@
-package driver
+package reuse
 
 import (
 	"bytes"
@@ -13,14 +13,16 @@ import (
 	"time"
 
 	"github.com/twincc/twincc/internal/cache"
+	"github.com/twincc/twincc/internal/cc1"
 	"github.com/twincc/twincc/internal/inputs"
 	"github.com/twincc/twincc/internal/llvmir"
 	"github.com/twincc/twincc/internal/plan"
 	"github.com/twincc/twincc/internal/preamble"
+	"github.com/twincc/twincc/internal/session"
 )
 
 // perFileFlags differ from one source to the next, and mean nothing to a precompiled header.
-var perFileFlags = slices.Concat(embedFlags, sideFileFlags, []string{
+var perFileFlags = slices.Concat(cc1.EmbedFlags, cc1.SideFileFlags, []string{
 	"-main-file-name", "-object-file-name=*", "-split-dwarf-file", "-dumpdir", "-cuid=*", "-coverage-*",
 	"-fdebug-compilation-dir=*", "-fcoverage-compilation-dir=*", "-dwarf-debug-flags", "-record-command-line",
 })
@@ -60,20 +62,20 @@ type (
 
 // runWithPreamble runs a front end on a preamble, which it makes if that is worth it.
 // If there is none, or the result might not be the same without, the evidence is nil.
-func (p *pass) runWithPreamble(ctx context.Context, job plan.Job, edits sourceEdits) (emitted, evidence, error) {
+func (p side) runWithPreamble(ctx context.Context, job plan.Job, edits session.Edits) (Emitted, evidence, error) {
 	if p.shunsPreambles || len(edits) > 0 || !p.canUsePreamble(job) {
-		return emitted{}, nil, nil
+		return Emitted{}, nil, nil
 	}
 	c, pch, err := p.choosePreamble(ctx, job)
 	if err != nil || pch == nil {
-		return emitted{}, nil, err
+		return Emitted{}, nil, err
 	}
 	out, same, err := p.runAfter(ctx, job, c, pch, nil)
 	if err != nil || !same {
 		if err == nil && !out.Failed() {
-			p.cache.Put(p.shunKey(), true)
+			p.DistrustPreambles()
 		}
-		return emitted{}, nil, err
+		return Emitted{}, nil, err
 	}
 	p.usedPreamble.Store(true)
 	p.cache.Count(cache.Preamble, cache.Hit)
@@ -83,44 +85,49 @@ func (p *pass) runWithPreamble(ctx context.Context, job plan.Job, edits sourceEd
 	source := strings.TrimPrefix(p.source, "./")
 	own = append([]string{source}, slices.DeleteFunc(own, func(path string) bool { return path == source })...)
 	out.Headers, out.FromPreamble = slices.Concat(pch.Headers[:extras], own[:1], pch.Headers[extras:], own[1:]), true
-	out.Precompiled = userHeaders(job, pch.Headers)
+	out.Precompiled = cc1.UserHeaders(job, pch.Headers)
 	return out, func() ([]*inputs.Snapshot, error) {
 		snapshots, err := p.sourceEvidence(job, own, nil)()
 		return append(snapshots, pch.snapshots...), err
 	}, nil
 }
 
-func (u *unit) shunKey() cache.Key { return cache.KeyOf(shunKey{u.history}) }
+// RestsOnPreamble reports whether the results of the front ends so far could owe anything to a preamble.
+func (u *Unit) RestsOnPreamble() bool { return u.usedPreamble.Load() && !u.shunsPreambles }
+
+// ShunPreambles makes the unit's later front ends do without.
+func (u *Unit) ShunPreambles() { u.shunsPreambles = true }
+
+// DistrustPreambles makes later builds by the same command do without.
+func (u *Unit) DistrustPreambles() { u.cache.Put(u.shunKey(), true) }
+
+func (u *Unit) shunKey() cache.Key { return cache.KeyOf(shunKey{u.history}) }
 
 // canUsePreamble rules out the debug information of types, which clang orders
 // and prunes differently after a precompiled header, and what needs the source whole.
-func (p *pass) canUsePreamble(job plan.Job) bool {
+func (p side) canUsePreamble(job plan.Job) bool {
 	kind := job.Value("-debug-info-kind=*")
-	return (kind == "" || strings.HasPrefix(kind, "line-") || isSurveying(job)) && job.Value("-x") == job.Language() &&
+	return (kind == "" || strings.HasPrefix(kind, "line-") || cc1.IsSurveying(job)) && job.Value("-x") == job.Language() &&
 		!job.Has("-include-pch", "-femit-all-decls", "-Wunused-macros", "-Weverything", "-debug-info-macro", "-ftrigraphs",
 			"-fcoverage-mapping", "-verify*", "-fopenmp*", "-foffload-implicit-host-device-templates")
 }
 
-func isSurveying(job plan.Job) bool {
-	return job.Has("-gomit-unreferenced-methods") && job.Value("-fdebug-compilation-dir=*") == "."
-}
-
 // cuts lists the levels of the source with their keys, and the key of the flags that they share.
-func (p *pass) cuts(job plan.Job) ([]cut, cache.Key) {
+func (p side) cuts(job plan.Job) ([]cut, cache.Key) {
 	shared := stepKey{Stage: cache.Preamble, Job: job.Without(perFileFlags...).WithOutput("").WithInput(job.Language(), ""), Environment: toolEnvironment()}
 	cwd, _ := os.Getwd()
 	search := job.SearchPath()
 	if slices.ContainsFunc(slices.Concat(search.User, search.System), func(folder string) bool { return !filepath.IsAbs(folder) }) ||
-		slices.ContainsFunc(job.Values("-include", "-imacros"), exists) {
+		slices.ContainsFunc(job.Values("-include", "-imacros"), cc1.Exists) {
 		shared.Folder = cwd
 	}
 	flags := cache.KeyOf(shared)
 	folder, _ := filepath.Split(p.source)
-	text, _ := p.files.From(positionOf(p.source))
+	text := p.Text(p.source)
 	var cuts []cut
 	header, place := "/"+preamble.HeaderName, ""
 	for _, level := range preamble.Levels(text) {
-		if place == "" && slices.ContainsFunc(level.Directives, func(d preamble.Directive) bool { return d.Quoted && exists(folder+d.Header) }) {
+		if place == "" && slices.ContainsFunc(level.Directives, func(d preamble.Directive) bool { return d.Quoted && cc1.Exists(folder+d.Header) }) {
 			if header, place = folder+preamble.HeaderName, folder; !filepath.IsAbs(folder) {
 				place = cwd + "\x00" + folder
 			}
@@ -130,8 +137,8 @@ func (p *pass) cuts(job plan.Job) ([]cut, cache.Key) {
 	return cuts, flags
 }
 
-func (p *pass) choosePreamble(ctx context.Context, job plan.Job) (cut, *precompiled, error) {
-	end := p.span("look up preamble "+p.name, nil)
+func (p side) choosePreamble(ctx context.Context, job plan.Job) (cut, *precompiled, error) {
+	end := p.Span("look up preamble "+p.name, nil)
 	cuts, flags := p.cuts(job)
 	e := preamble.Evidence{Built: -1, Rejected: len(cuts), Source: shortHash(sha256.Sum256([]byte(p.history.Source)))}
 	for _, c := range cuts {
@@ -162,7 +169,7 @@ func (p *pass) choosePreamble(ctx context.Context, job plan.Job) (cut, *precompi
 
 func shortHash(sum [sha256.Size]byte) uint64 { return binary.LittleEndian.Uint64(sum[:]) }
 
-func (u *unit) addHistory(e *preamble.Evidence) {
+func (u *Unit) addHistory(e *preamble.Evidence) {
 	e.Rebuilding = len(u.changes) > 0
 	for _, change := range u.changes {
 		if change.IsFolder || change.Path == strings.TrimPrefix(u.source, "./") {
@@ -176,7 +183,7 @@ func (u *unit) addHistory(e *preamble.Evidence) {
 }
 
 // sight tells later compiles of this source's levels, and returns what earlier ones have told.
-func (p *pass) sight(ctx context.Context, key cache.Key, e preamble.Evidence) preamble.Sightings {
+func (p side) sight(ctx context.Context, key cache.Key, e preamble.Evidence) preamble.Sightings {
 	sightings := preamble.Sightings{}
 	if unlock, ok := p.cache.Lock(ctx, key, time.Second); ok {
 		defer unlock()
@@ -187,7 +194,7 @@ func (p *pass) sight(ctx context.Context, key cache.Key, e preamble.Evidence) pr
 	return sightings
 }
 
-func (p *pass) findPreamble(c cut) *precompiled {
+func (p side) findPreamble(c cut) *precompiled {
 	var pch precompiled
 	match, ok := p.cache.Lookup(cache.Query{Key: c.key}, &pch)
 	if ok && pch.Rejected == "" {
@@ -200,10 +207,10 @@ func (p *pass) findPreamble(c cut) *precompiled {
 }
 
 // runAfter runs a front end on what follows a cut, and reports whether the result can stand for one of the whole source.
-func (p *pass) runAfter(ctx context.Context, job plan.Job, c cut, pch *precompiled, edits sourceEdits) (emitted, bool, error) {
+func (p side) runAfter(ctx context.Context, job plan.Job, c cut, pch *precompiled, edits session.Edits) (Emitted, bool, error) {
 	overlay, err := p.showHeader(c)
 	if err != nil {
-		return emitted{}, false, err
+		return Emitted{}, false, err
 	}
 	job = job.With("-ivfsoverlay", overlay, "-include-pch", pch.path)
 	if c.End > 0 {
@@ -215,14 +222,14 @@ func (p *pass) runAfter(ctx context.Context, job plan.Job, c cut, pch *precompil
 	}
 	messages, same := pch.Headers.Messages(pch.Warnings, string(out.Stderr), p.source, c.Level)
 	out.Stderr, out.NamedByDebug = []byte(messages), pch.NamedByDebug
-	usesEarly := slices.ContainsFunc(pch.Early, func(name string) bool { return bytes.Contains(out.ir, []byte(llvmir.Escape(name))) })
-	return out, same && !usesEarly && !pch.Headers.ShowsIn(out.ir), nil
+	usesEarly := slices.ContainsFunc(pch.Early, func(name string) bool { return bytes.Contains(out.IR, []byte(llvmir.Escape(name))) })
+	return out, same && !usesEarly && !pch.Headers.ShowsIn(out.IR), nil
 }
 
-func (p *pass) showHeader(c cut) (overlay string, err error) {
-	text, err := p.writeTemp(".h", []byte(c.Text()))
+func (p side) showHeader(c cut) (overlay string, err error) {
+	text, err := p.WriteTemp(".h", []byte(c.Text()))
 	if err != nil {
 		return "", err
 	}
-	return p.writeOverlay(c.header, text)
+	return p.WriteOverlay(c.header, text)
 }

@@ -1,6 +1,7 @@
-package driver
+package reuse
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"os/exec"
@@ -9,9 +10,11 @@ import (
 	"strings"
 
 	"github.com/twincc/twincc/internal/cache"
+	"github.com/twincc/twincc/internal/cc1"
 	"github.com/twincc/twincc/internal/inputs"
 	"github.com/twincc/twincc/internal/jobs"
 	"github.com/twincc/twincc/internal/plan"
+	"github.com/twincc/twincc/internal/session"
 )
 
 type planKey struct {
@@ -25,40 +28,57 @@ type planned struct {
 	Temp string
 }
 
-// askForPlan runs a command with -###, unless the cache has the answer. So an unchanged file starts no compiler at all.
-func (s *session) askForPlan(ctx context.Context, command []string) (planned, error) {
-	answer := planned{Temp: s.temp}
+// Plan runs a command that has -###, unless the cache has the answer. So an unchanged file starts no compiler at all.
+// The plan is nil if what the command printed is none.
+func (s *Store) Plan(ctx context.Context, command []string) (jobs.Result, *plan.Plan, error) {
 	var q cache.Query
 	// A link's plan depends on its inputs, and "native" on the machine's GPUs.
-	cached := s.cache != nil && !s.args.Links() && !s.args.Has("-MJ*", "-gen-cdb-fragment-path", "-fuse-cuid=random") &&
-		!slices.ContainsFunc(s.args.Words, func(word string) bool { return strings.HasSuffix(word, "=native") })
+	cached := s.cache != nil && !s.Args.Links() && !s.Args.Has("-MJ*", "-gen-cdb-fragment-path", "-fuse-cuid=random") &&
+		!slices.ContainsFunc(s.Args.Words, func(word string) bool { return strings.HasSuffix(word, "=native") })
 	if cached {
 		cwd, _ := os.Getwd()
-		q.Key = cache.KeyOf(planKey{command, s.args.Words, planEnvironment(), cwd})
-		if _, ok := s.cache.Lookup(q, &answer); ok && hasSources(answer) {
-			return answer, nil
-		}
-	}
-	answer.Temp = s.temp
-	var err error
-	if answer.Result, err = s.runner.Run(ctx, "plan", command, nil); err != nil || answer.Failed() || !cached {
-		return answer, err
-	}
-	s.cache.Later(func() {
-		if p, err := plan.Parse(string(answer.Stderr)); err == nil {
-			if snapshot, err := s.cache.Disk.RecordStamps(planInputs(command, p)); err == nil {
-				s.cache.Store(q, []*inputs.Snapshot{snapshot}, answer)
+		q.Key = cache.KeyOf(planKey{command, s.Args.Words, planEnvironment(), cwd})
+		var old planned
+		if _, ok := s.cache.Lookup(q, &old); ok {
+			if p := s.parsePlan(old); p != nil && s.hasSources(p) {
+				return old.Result, p, nil
 			}
 		}
-	})
-	return answer, nil
+	}
+	if err := s.MakeTemp(); err != nil {
+		return jobs.Result{}, nil, err
+	}
+	result, err := s.Runner.Run(ctx, "plan", command, nil)
+	if err != nil {
+		// The system says best why a compiler cannot start.
+		return result, nil, cmp.Or(ctx.Err(), session.ErrNothingToAgree)
+	}
+	answer := planned{result, s.Temp}
+	p := s.parsePlan(answer)
+	if !result.Failed() && cached && p != nil {
+		paths := planInputs(command, p)
+		s.cache.Later(func() {
+			if snapshot, err := s.cache.Disk.RecordStamps(paths); err == nil {
+				s.cache.Store(q, []*inputs.Snapshot{snapshot}, answer)
+			}
+		})
+	}
+	return result, p, nil
+}
+
+func (s *Store) parsePlan(answer planned) *plan.Plan {
+	p, err := plan.Parse(string(answer.Stderr))
+	if err != nil {
+		return nil
+	}
+	p.MoveTemporaries(answer.Temp, s.Temp)
+	return p
 }
 
 // hasSources leaves it to the driver to say that a source is missing.
-func hasSources(answer planned) bool {
-	p, err := plan.Parse(string(answer.Stderr))
-	return err == nil && !slices.ContainsFunc(p.Jobs, func(job plan.Job) bool {
-		return job.IsCompile() && !strings.HasPrefix(job.Input(), answer.Temp) && !exists(job.Input())
+func (s *Store) hasSources(p *plan.Plan) bool {
+	return !slices.ContainsFunc(p.Jobs, func(job plan.Job) bool {
+		return job.IsCompile() && !strings.HasPrefix(job.Input(), s.Temp) && !cc1.Exists(job.Input())
 	})
 }
 
@@ -73,7 +93,7 @@ func planEnvironment() []string {
 // planInputs lists the paths whose change, coming or going could give a driver other ideas.
 func planInputs(command []string, p *plan.Plan) []string {
 	var paths []string
-	programs := []string{command[0], compilerName(command)}
+	programs := []string{command[0], session.CompilerName(command)}
 	for _, config := range p.Configs() {
 		paths = append(append(paths, filepath.Dir(config)), plan.Expand([]string{"@" + config}).ResponseFiles...)
 		text, _ := os.ReadFile(config)

@@ -1,4 +1,4 @@
-package driver
+package reuse
 
 import (
 	"bytes"
@@ -10,22 +10,20 @@ import (
 	"time"
 
 	"github.com/twincc/twincc/internal/cache"
-	"github.com/twincc/twincc/internal/depfile"
-	"github.com/twincc/twincc/internal/entity"
+	"github.com/twincc/twincc/internal/cc1"
 	"github.com/twincc/twincc/internal/inputs"
 	"github.com/twincc/twincc/internal/jobs"
 	"github.com/twincc/twincc/internal/llvmir"
 	"github.com/twincc/twincc/internal/plan"
 	"github.com/twincc/twincc/internal/preamble"
+	"github.com/twincc/twincc/internal/session"
 )
 
 // preamblePatience bounds the wait for another process that is making the same preamble.
 const preamblePatience = 2 * time.Minute
 
-func positionOf(file string) entity.Position { return entity.Position{File: file} }
-
 // makePreamble precompiles a cut, or waits for the process that is doing so. It returns nil if neither works out.
-func (p *pass) makePreamble(ctx context.Context, job plan.Job, c cut) (*precompiled, error) {
+func (p side) makePreamble(ctx context.Context, job plan.Job, c cut) (*precompiled, error) {
 	unlock, ok := p.cache.Lock(ctx, c.key, preamblePatience)
 	if !ok {
 		return nil, ctx.Err()
@@ -36,9 +34,9 @@ func (p *pass) makePreamble(ctx context.Context, job plan.Job, c cut) (*precompi
 	}
 	pch := &precompiled{path: p.cache.Draft(c.key), Made: time.Now()}
 	defer os.Remove(pch.path)
-	text, _ := p.files.From(positionOf(p.source))
-	alone := sourceEdits{p.source: text[:c.End]}
-	var direct emitted
+	text := p.Text(p.source)
+	alone := session.Edits{p.source: text[:c.End]}
+	var direct Emitted
 	err := jobs.InOrder(ctx, 2, func(ctx context.Context, i int) (err error) {
 		if i == 0 {
 			return p.precompile(ctx, job, c, pch)
@@ -56,26 +54,22 @@ func (p *pass) makePreamble(ctx context.Context, job plan.Job, c cut) (*precompi
 	return p.keepPreamble(job, c, pch, direct), nil
 }
 
-func (p *pass) precompile(ctx context.Context, job plan.Job, c cut, pch *precompiled) error {
+func (p side) precompile(ctx context.Context, job plan.Job, c cut, pch *precompiled) error {
 	overlay, err := p.showHeader(c)
 	if err != nil {
 		return err
 	}
-	rule := p.tempFile(".d")
-	result, err := p.run(ctx, "preamble "+p.name, job.Without(slices.Concat(plan.Actions, embedFlags, sideFileFlags)...).
-		With("-emit-pch", "-fno-pch-timestamp", "-fno-temp-file", "-ivfsoverlay", overlay).With(listingHeaders(rule)...).
-		WithOutput(pch.path).WithInput(job.Language(), c.header))
-	if err == nil && !result.Failed() {
-		text, _ := os.ReadFile(rule)
-		pch.Headers, pch.Warnings = slices.DeleteFunc(depfile.Parse(string(text)), isVirtual), string(result.Stderr)
-	}
+	result, headers, err := p.RunListing(ctx, "preamble "+p.name, job.Without(slices.Concat(plan.Actions, cc1.EmbedFlags, cc1.SideFileFlags)...).
+		With("-emit-pch", "-fno-pch-timestamp", "-fno-temp-file", "-ivfsoverlay", overlay).
+		WithOutput(pch.path).WithInput(job.Language(), c.header), nil)
+	pch.Headers, pch.Warnings = headers, string(result.Stderr)
 	return err
 }
 
 // compareWith compiles the cut's directives alone on the preamble, and says how that differs from
 // reading them directly. Clang does not store all that it knows, such as which device variables host code used.
-func (p *pass) compareWith(ctx context.Context, job plan.Job, c cut, pch *precompiled, alone sourceEdits, direct emitted) (difference string, err error) {
-	keepsDebug := job.Has(slices.Concat(locationFlags, []string{"-debug-info-kind=*"})...) && !isSurveying(job)
+func (p side) compareWith(ctx context.Context, job plan.Job, c cut, pch *precompiled, alone session.Edits, direct Emitted) (difference string, err error) {
+	keepsDebug := job.Has(slices.Concat(cc1.LocationFlags, []string{"-debug-info-kind=*"})...) && !cc1.IsSurveying(job)
 	switch {
 	case direct.Failed():
 		return "its headers do not compile by themselves", nil
@@ -86,7 +80,7 @@ func (p *pass) compareWith(ctx context.Context, job plan.Job, c cut, pch *precom
 	if err != nil || !same || !bytes.Equal(after.Stderr, direct.Stderr) {
 		return "clang says other things after it", err
 	}
-	before, err := parseIR(direct.ir)
+	before, err := session.ParseIR(direct.IR)
 	if err != nil {
 		return "", err
 	}
@@ -97,7 +91,7 @@ func (p *pass) compareWith(ctx context.Context, job plan.Job, c cut, pch *precom
 		})
 	}
 	var codes [2]string
-	for i, ir := range [][]byte{direct.ir, after.ir} {
+	for i, ir := range [][]byte{direct.IR, after.IR} {
 		if codes[i], err = codeOf(ir, keepsDebug, pch.NamedByDebug); err != nil {
 			return "", err
 		}
@@ -110,7 +104,7 @@ func (p *pass) compareWith(ctx context.Context, job plan.Job, c cut, pch *precom
 
 // codeOf returns IR as a back end would get it, but for the types, of which some may be unused.
 func codeOf(ir []byte, keepsDebug bool, namedByDebug []string) (string, error) {
-	module, err := parseIR(ir)
+	module, err := session.ParseIR(ir)
 	if err != nil {
 		return "", err
 	}
@@ -126,7 +120,7 @@ func codeOf(ir []byte, keepsDebug bool, namedByDebug []string) (string, error) {
 }
 
 // keepPreamble stores the verdict, and the file if it passed, for as long as the headers stay as they are.
-func (p *pass) keepPreamble(job plan.Job, c cut, pch *precompiled, direct emitted) *precompiled {
+func (p side) keepPreamble(job plan.Job, c cut, pch *precompiled, direct Emitted) *precompiled {
 	headers := pch.Headers
 	if headers == nil {
 		headers = slices.DeleteFunc(direct.Headers, func(path string) bool { return path == p.source })

@@ -1,4 +1,4 @@
-package driver
+package cc1
 
 import (
 	"bytes"
@@ -8,12 +8,13 @@ import (
 	"github.com/twincc/twincc/internal/plan"
 )
 
-func makesPTX(job plan.Job) bool {
+// MakesPTX reports whether a job writes PTX text.
+func MakesPTX(job plan.Job) bool {
 	return strings.HasPrefix(job.Value("-triple"), "nvptx") && job.Has("-S") && !job.Has("-emit-llvm")
 }
 
-// tidyPTX mends the comments in what a job's back end wrote. They matter, since PTX can end up in the object.
-func tidyPTX(ptx []byte, job plan.Job) []byte {
+// TidyPTX mends the comments in what a job's back end wrote. They matter, since PTX can end up in the object.
+func TidyPTX(ptx []byte, job plan.Job) []byte {
 	if job.Has("-discard-value-names") {
 		ptx = withoutBlockNames(ptx)
 	}

@@ -1,4 +1,4 @@
-package driver
+package cc1
 
 import (
 	"os"
@@ -7,22 +7,21 @@ import (
 	"strings"
 
 	"github.com/twincc/twincc/internal/plan"
-	"github.com/twincc/twincc/internal/survey"
 )
 
-// isVirtual reports whether a file's name is one that a compiler or twincc made up, such as "<stdin>".
-func isVirtual(path string) bool { return strings.HasPrefix(filepath.Base(path), "<") }
+// IsVirtual reports whether a file's name is one that a compiler or twincc made up, such as "<stdin>".
+func IsVirtual(path string) bool { return strings.HasPrefix(filepath.Base(path), "<") }
 
-// locator undoes what a job's flags do to the paths in debug information. Paths come out in one
+// Locator undoes what a job's flags do to the paths in debug information. Paths come out in one
 // form whatever the flags: absolute if the source's is, and otherwise relative where they can be.
-func locator(job plan.Job, source string) survey.Locate {
+func Locator(job plan.Job, source string) func(directory, file string) string {
 	cwd, _ := os.Getwd()
 	prefixMaps := job.Values("-fdebug-prefix-map=*")
 	return func(directory, file string) string {
-		if isVirtual(file) {
+		if IsVirtual(file) {
 			return filepath.Base(file)
 		}
-		joined := joinPath(directory, file)
+		joined := JoinPath(directory, file)
 		candidates := []string{joined, file}
 		if filepath.IsAbs(file) || directory == cwd {
 			candidates = []string{file}
@@ -37,11 +36,11 @@ func locator(job plan.Job, source string) survey.Locate {
 		}
 		// A name from #line may be of no file at all.
 		path := file
-		if at := slices.IndexFunc(candidates, exists); at >= 0 {
+		if at := slices.IndexFunc(candidates, Exists); at >= 0 {
 			path = candidates[at]
 		}
-		if path = cleanPath(path); filepath.IsAbs(source) && !filepath.IsAbs(path) && exists(path) {
-			return joinPath(cwd, path)
+		if path = cleanPath(path); filepath.IsAbs(source) && !filepath.IsAbs(path) && Exists(path) {
+			return JoinPath(cwd, path)
 		}
 		if rest, ok := strings.CutPrefix(path, cwd+"/"); ok && !filepath.IsAbs(source) {
 			return rest
@@ -63,14 +62,24 @@ func cleanPath(path string) string {
 	return path
 }
 
-func joinPath(folder, path string) string {
+// JoinPath is filepath.Join, with the same care for symbolic links.
+func JoinPath(folder, path string) string {
 	if folder == "" || folder == "." || filepath.IsAbs(path) {
 		return cleanPath(path)
 	}
 	return cleanPath(folder + "/" + path)
 }
 
-func exists(path string) bool {
+// Exists reports whether anything is at a path.
+func Exists(path string) bool {
 	_, err := os.Stat(path)
 	return err == nil
+}
+
+// UserHeaders leaves out the headers in a job's system folders.
+func UserHeaders(job plan.Job, headers []string) []string {
+	search := job.SearchPath()
+	return slices.DeleteFunc(slices.Clone(headers), func(header string) bool {
+		return header != job.Input() && search.IsSystem(header)
+	})
 }

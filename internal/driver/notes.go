@@ -18,7 +18,7 @@ func (u *unit) surprises(model *entity.Unit) []finding.Finding {
 	findings := agree.WarnOfSymbolUses(u.host.survey.SymbolUses())
 	var managed []*entity.Entity
 	for _, e := range slices.Concat(model.Host.Entities, u.host.survey.Others(entity.Variable)) {
-		if e.Kind == entity.Variable && u.files.IsDeclaredWith(e.Source.Position, e.Source.Identifier, "__managed__") {
+		if e.Kind == entity.Variable && u.Files.IsDeclaredWith(e.Source.Position, e.Source.Identifier, "__managed__") {
 			managed = append(managed, e)
 		}
 	}
@@ -26,9 +26,9 @@ func (u *unit) surprises(model *entity.Unit) []finding.Finding {
 	return append(findings, agree.WarnOfUndescribed(model)...)
 }
 
-// addContext adds to findings what only the source and the compiler know:
+// addNotes adds to findings what only the source and the compiler know:
 // columns, where the host uses the entity, why a repair failed, and which overloads are behind a split.
-func (u *unit) addContext(ctx context.Context) error {
+func (u *unit) addNotes(ctx context.Context) error {
 	registered := map[string]*entity.Entity{}
 	for _, e := range u.host.survey.Side.Entities {
 		registered[e.Source.Emitted] = e
@@ -63,7 +63,7 @@ func (u *unit) addContext(ctx context.Context) error {
 // withColumn finds an entity's name on its line, since debug information gives a declaration no column.
 func (u *unit) withColumn(at entity.Position, e *entity.Entity) entity.Position {
 	if at.Line > 0 && at.Column == 0 {
-		_, column := u.files.Specifiers(at, e.Source.Identifier)
+		_, column := u.Files.Specifiers(at, e.Source.Identifier)
 		at.Column = max(column, 1)
 	}
 	return at
