@@ -21,7 +21,9 @@ const (
 // Paths and messages need not be UTF-8, so strings travel as bytes. The options are constant, and valid.
 var (
 	encoding, _ = cbor.EncOptions{Sort: cbor.SortBytewiseLexical, String: cbor.StringToByteString, Time: cbor.TimeRFC3339Nano}.EncMode()
-	decoding, _ = cbor.DecOptions{ByteStringToString: cbor.ByteStringToStringAllowed, MaxArrayElements: math.MaxInt32}.DecMode()
+	decoding, _ = cbor.DecOptions{
+		ByteStringToString: cbor.ByteStringToStringAllowed, ByteStringToTime: cbor.ByteStringToTimeAllowed, MaxArrayElements: math.MaxInt32,
+	}.DecMode()
 )
 
 // Bulky is a value with a large part that CBOR leaves out. That part is streamed, to spare copies of it.

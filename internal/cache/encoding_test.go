@@ -2,7 +2,9 @@ package cache
 
 import (
 	"bytes"
+	"reflect"
 	"testing"
+	"time"
 )
 
 func FuzzDecode(f *testing.F) {
@@ -23,4 +25,16 @@ func FuzzDecode(f *testing.F) {
 		// A right sum over wrong contents, as a faulty server could hold, must not crash.
 		decode(key, append(entry[:len(entry):len(entry)], seal(key, entry)...), new([]candidate))
 	})
+}
+
+func TestEntriesKeepEveryByteAndNanosecond(t *testing.T) {
+	type entry struct {
+		Path  string
+		Times map[uint64][]time.Time
+	}
+	want, got := entry{"caf\xe9", map[uint64][]time.Time{1 << 63: {time.Unix(1, 1).UTC(), {}}}}, entry{}
+	stored, err := encode(Key{}, want)
+	if err != nil || !decode(Key{}, stored, &got) || !reflect.DeepEqual(got, want) {
+		t.Errorf("got %v, error %v", got, err)
+	}
 }
