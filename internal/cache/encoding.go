@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"io"
 	"math"
+	"reflect"
 
 	"github.com/fxamacker/cbor/v2"
 	"github.com/klauspost/compress/s2"
@@ -68,6 +69,8 @@ func decode(key Key, entry []byte, value any) bool {
 	if _, err := whole.ReadFrom(io.LimitReader(expanded, maxEntryBytes)); err != nil {
 		return false
 	}
+	// What an earlier entry left in the value must not show through.
+	reflect.ValueOf(value).Elem().SetZero()
 	rest, err := decoding.UnmarshalFirst(whole.Bytes(), value)
 	if bulky, ok := value.(Bulky); ok {
 		*bulky.Bulk() = rest

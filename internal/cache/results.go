@@ -19,6 +19,8 @@ type Query struct {
 	Scope Scope
 	// Root is the checkout. Paths under it may have been under another when the result was stored.
 	Root string
+	// Accept, if set, is called once a result has been read, and can pass it over.
+	Accept func() bool
 }
 
 // Match says what a result depends on.
@@ -70,7 +72,7 @@ func (c *Cache) firstValid(q Query, candidates []candidate, value any, get func(
 			}
 			match.Snapshots = append(match.Snapshots, s)
 		}
-		if len(match.Snapshots) == len(each.Snapshots) && get(KeyOf(resultKey{q.Key, each}), value) {
+		if len(match.Snapshots) == len(each.Snapshots) && get(KeyOf(resultKey{q.Key, each}), value) && (q.Accept == nil || q.Accept()) {
 			return match, each, true
 		}
 	}

@@ -13,7 +13,7 @@ func MakesPTX(job plan.Job) bool {
 	return strings.HasPrefix(job.Value("-triple"), "nvptx") && job.Has("-S") && !job.Has("-emit-llvm")
 }
 
-// TidyPTX mends the comments in what a job's back end wrote. They matter, since PTX can end up in the object.
+// TidyPTX mends the comments and the list of files in what a job's back end wrote. Both can end up in the object.
 func TidyPTX(ptx []byte, job plan.Job) []byte {
 	if job.Has("-discard-value-names") {
 		ptx = withoutBlockNames(ptx)
@@ -27,7 +27,24 @@ func TidyPTX(ptx []byte, job plan.Job) []byte {
 			}
 		}
 	}
-	return ptx
+	return withFixedFileTimes(ptx)
+}
+
+// withFixedFileTimes gives each source in the debug information a time and a size. Otherwise ptxas would take
+// them from the disk, and touching a file would change the object. A size of 0 means unknown, but a time of 0 sends it to the disk.
+func withFixedFileTimes(ptx []byte) []byte {
+	const directive = "\t.file\t"
+	if !bytes.Contains(ptx, []byte(directive)) {
+		return ptx
+	}
+	out := make([]byte, 0, len(ptx))
+	for line := range bytes.Lines(ptx) {
+		if bytes.HasPrefix(line, []byte(directive)) && bytes.HasSuffix(line, []byte("\"\n")) {
+			out, line = append(out, line[:len(line)-1]...), []byte(", 1, 0\n")
+		}
+		out = append(out, line...)
+	}
+	return out
 }
 
 // withoutBlockNames removes the names that the optimizer gave to blocks, which clang

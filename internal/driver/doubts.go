@@ -30,10 +30,14 @@ func (u *unit) checkPreambles() error {
 	if !u.cached.RestsOnPreamble() {
 		return nil
 	}
-	if !survey.HasUnannouncedShadow(u.host.product, u.linkage().Relocatable) && !slices.ContainsFunc(u.passes, (*pass).mayHideError) {
+	switch {
+	case survey.HasUnannouncedShadow(u.host.product, u.linkage().Relocatable):
+		u.cached.DistrustPreambles("it may have forgotten that the host uses a device variable")
+	case slices.ContainsFunc(u.passes, (*pass).mayHideError):
+		u.cached.DistrustPreambles("it may hide a call to a function of the other side")
+	default:
 		return nil
 	}
-	u.cached.DistrustPreambles()
 	return errPreambleDoubted
 }
 

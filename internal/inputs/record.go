@@ -17,7 +17,7 @@ type Compile struct {
 	Folders []string
 	// Text is source that stands in no file, such as the values of -D flags.
 	Text string
-	// Names are headers that its flags ask for.
+	// Names are headers that its flags or its preamble asked for.
 	Names []string
 	// FixedClock is set if __DATE__ and __TIME__ do not tell the real time.
 	FixedClock bool
@@ -35,37 +35,58 @@ func (d *Disk) RecordCompile(c Compile) (*Snapshot, error) {
 		return nil, err
 	}
 	names, roots := &nameTree{}, map[string]bool{}
-	add := func(name string) {
+	for _, folder := range c.Folders {
+		roots[folder] = true
+	}
+	for _, path := range c.Sources {
+		if err := d.read(path).check(path, c); err != nil {
+			return nil, err
+		}
+		roots[folderOf(path)] = true
+	}
+	for _, name := range d.Sought(c) {
 		if filepath.IsAbs(name) {
 			roots[filepath.Dir(name)], name = true, filepath.Base(name)
 		}
 		names.add(name)
 	}
-	for _, name := range append(headerNames(c.Text), c.Names...) {
-		add(name)
-	}
+	return s, d.recordFolders(s, roots, names)
+}
+
+// Sought lists the names under which a compile may have looked for headers.
+func (d *Disk) Sought(c Compile) []string {
+	names := append(headerNames(c.Text), c.Names...)
 	var prefixes []string
 	for _, folder := range c.Folders {
-		roots[folder], prefixes = true, append(prefixes, strings.TrimPrefix(filepath.Clean(folder)+"/", "./"))
+		prefixes = append(prefixes, strings.TrimPrefix(filepath.Clean(folder)+"/", "./"))
 	}
 	for _, path := range c.Sources {
-		file := d.read(path)
-		if err := file.check(path, c); err != nil {
-			return nil, err
-		}
-		for _, name := range file.headers {
-			add(name)
-		}
+		names = append(names, d.read(path).headers...)
 		// The name may have come from a macro. It is then the path below one of the folders.
 		clean := filepath.Clean(path)
 		for _, prefix := range prefixes {
 			if name, ok := strings.CutPrefix(clean, prefix); ok && !filepath.IsAbs(name) {
-				add(name)
+				names = append(names, name)
 			}
 		}
-		roots[folderOf(path)] = true
 	}
-	return s, d.recordFolders(s, roots, names)
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// Holds reports whether a search of a folder would find one of the names. The folder may be a header map, and then it might.
+func (d *Disk) Holds(folder string, names []string) bool {
+	if _, isRegular := stampOf(folder); isRegular {
+		return true
+	}
+	leads := map[string]bool{".": true, "..": true}
+	for _, entry := range d.list(folder).entries {
+		leads[entry.Name()] = true
+	}
+	return slices.ContainsFunc(names, func(name string) bool {
+		first, _, _ := strings.Cut(name, "/")
+		return leads[first] && d.stamp(folder+"/"+name) != Stamp{}
+	})
 }
 
 func (f facts) check(path string, c Compile) error {

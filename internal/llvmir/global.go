@@ -187,7 +187,11 @@ func (u Use) Location() *Node { return u.module.debugAttachment(u.rest) }
 // IsUndefined reports whether a variable is defined with no value, as the host's shadow of a
 // device variable is. An object of an empty class has none either, and does not count.
 func (g *Global) IsUndefined() bool {
-	if g.IsFunction() || !strings.Contains(g.header, " undef,") && !strings.HasSuffix(g.header, " undef\n") {
+	if g.IsFunction() || !strings.Contains(g.header, " undef") {
+		return false
+	}
+	// The padding in an initializer has no value either.
+	if value := operands("(" + g.header + ")"); len(value) == 0 || !strings.HasSuffix(value[0], " undef") {
 		return false
 	}
 	name, isNamed := first(g.header, tokenLocal)

@@ -5,10 +5,10 @@ import (
 	"strings"
 )
 
-var (
-	userFolderFlags   = []string{"-I*", "-iquote*"}
-	systemFolderFlags = []string{"-isystem*", "-idirafter*", "-internal-isystem", "-internal-externc-isystem", "-c-isystem", "-cxx-isystem"}
-)
+// UserFolderFlags name the folders whose headers are not system headers.
+var UserFolderFlags = []string{"-I*", "-iquote*"}
+
+var systemFolderFlags = []string{"-isystem*", "-idirafter*", "-internal-isystem", "-internal-externc-isystem", "-c-isystem", "-cxx-isystem"}
 
 // SearchPath is the folders in which a compile looks for headers.
 type SearchPath struct {
@@ -20,13 +20,23 @@ func (j Job) SearchPath() SearchPath {
 	folders := func(flags []string) []string {
 		values := j.Values(flags...)
 		for i, folder := range values {
-			if rest, ok := strings.CutPrefix(folder, "="); ok {
-				values[i] = j.Value("-isysroot") + rest
-			}
+			values[i] = j.underSysroot(folder)
 		}
 		return values
 	}
-	return SearchPath{folders(userFolderFlags), folders(systemFolderFlags)}
+	return SearchPath{folders(UserFolderFlags), folders(systemFolderFlags)}
+}
+
+func (j Job) underSysroot(folder string) string {
+	if rest, ok := strings.CutPrefix(folder, "="); ok {
+		return j.Value("-isysroot") + rest
+	}
+	return folder
+}
+
+// KeepingUserFolders removes the flags of the other ones.
+func (j Job) KeepingUserFolders(keep func(folder string) bool) Job {
+	return j.withoutSome(UserFolderFlags, func(folder string) bool { return !keep(j.underSysroot(folder)) })
 }
 
 // IsSystem reports whether the nearest search folder above a header is a system folder.

@@ -85,7 +85,7 @@ func isProvided(name string) bool {
 	if strings.HasPrefix(name, "__") {
 		return name != "__cxa_throw"
 	}
-	return slices.ContainsFunc([]string{"llvm.", "vprintf", "printf", "malloc", "free", "_Znw", "_Zna", "_Zdl", "_Zda"},
+	return slices.ContainsFunc([]string{"llvm.", "vprintf", "printf", "malloc", "free", "_Znw", "_Zna", "_Zdl", "_Zda", "_ZSt9terminatev"},
 		func(prefix string) bool { return strings.HasPrefix(name, prefix) })
 }
 

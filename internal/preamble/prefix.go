@@ -4,6 +4,7 @@ package preamble
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/twincc/twincc/internal/cpptext"
@@ -25,7 +26,12 @@ type Level struct {
 	Directives []Directive
 	// End is the offset at which the rest begins.
 	End int
+	// Open counts the #if groups that the rest continues, as when one holds a whole file. Each is in its first branch.
+	Open int
 }
+
+// branchMacro, with a depth, is defined by a preamble in each open group whose first branch it took.
+const branchMacro = "__twincc_branch"
 
 // Text is the header to precompile, with a directive on each line.
 func (l Level) Text() string {
@@ -33,25 +39,57 @@ func (l Level) Text() string {
 	for _, d := range l.Directives {
 		b.WriteString(d.Text + "\n")
 	}
+	for depth := l.Open; depth > 0; depth-- {
+		b.WriteString("#define " + branchMacro + strconv.Itoa(depth) + "\n#endif\n")
+	}
 	return b.String()
+}
+
+// Alone returns the source up to the level, as a whole file.
+func (l Level) Alone(source string) string {
+	return source[:l.End] + strings.Repeat("#endif\n", l.Open)
+}
+
+// Rest returns the source as it must be after the preamble: each open group begins
+// again, and takes the branch that the preamble took. All that follows keeps its line.
+func (l Level) Rest(source string) string {
+	var b strings.Builder
+	for depth := 1; depth <= l.Open; depth++ {
+		b.WriteString("#ifdef " + branchMacro + strconv.Itoa(depth) + "\n")
+	}
+	return b.String() + strings.Repeat("\n", strings.Count(source[:l.End], "\n")-l.Open) + source[l.End:]
 }
 
 // Levels lists where a source can be cut, shortest preamble first.
 func Levels(source string) []Level {
 	levels := []Level{{}}
 	var directives []Directive
-	depth, included := 0, false
+	// pastFirstBranch has an element for each open group.
+	var pastFirstBranch []bool
+	included := false
 	for at, line, counted := 0, 1, 0; ; {
 		words, start, end := nextDirective(source, at)
 		line, counted = line+strings.Count(source[counted:start], "\n"), start
-		d, change, ok := classify(words)
-		if depth += change; !ok || depth < 0 {
+		d, keyword, ok := classify(words)
+		depth := len(pastFirstBranch)
+		if !ok || depth == 0 && (strings.HasPrefix(keyword, "el") || keyword == "endif") {
 			break
+		}
+		switch {
+		case strings.HasPrefix(keyword, "if"):
+			pastFirstBranch = append(pastFirstBranch, false)
+		case strings.HasPrefix(keyword, "el"):
+			pastFirstBranch[depth-1] = true
+		case keyword == "endif":
+			// One level after the group serves as well as those inside it.
+			for pastFirstBranch = pastFirstBranch[:depth-1]; levels[len(levels)-1].Open >= depth; {
+				levels, included = levels[:len(levels)-1], true
+			}
 		}
 		d.Line, at = line, end
 		directives, included = append(directives, d), included || d.Header != ""
-		if depth == 0 && included {
-			levels, included = append(levels, Level{slices.Clip(directives), end}), false
+		if included && !slices.Contains(pastFirstBranch, true) {
+			levels, included = append(levels, Level{slices.Clip(directives), end, len(pastFirstBranch)}), false
 		}
 	}
 	// Clang counts such lambdas from one again after a precompiled header.
@@ -112,33 +150,28 @@ func lineBreak(gap string) int {
 	return -1
 }
 
-// classify accepts a directive that means the same in another file, and says how it changes the depth of #if.
-func classify(words []string) (d Directive, depth int, ok bool) {
+// classify accepts a directive that means the same in another file.
+func classify(words []string) (d Directive, keyword string, ok bool) {
 	if len(words) < 2 {
-		return d, 0, false
+		return d, "", false
 	}
 	d.Text = strings.Join(words, "")
 	operand := strings.TrimSpace(strings.Join(words[2:], ""))
 	// A raw string can hold a newline, and a lone carriage return ends a line too.
 	if strings.ContainsAny(d.Text, "\r\n") {
-		return d, 0, false
+		return d, "", false
 	}
-	switch keyword := strings.TrimSpace(words[1]); keyword {
+	switch keyword = strings.TrimSpace(words[1]); keyword {
 	case "include":
 		d.Quoted = strings.HasPrefix(operand, `"`)
 		d.Header = strings.Trim(operand, `"<>`)
-		return d, 0, len(operand) > 2 && (d.Quoted || operand[0] == '<' && strings.HasSuffix(operand, ">") && !strings.Contains(operand, " "))
-	case "define", "undef", "else", "error":
-		return d, 0, true
+		return d, keyword, len(operand) > 2 && (d.Quoted || operand[0] == '<' && strings.HasSuffix(operand, ">") && !strings.Contains(operand, " "))
+	case "define", "undef", "else", "endif", "error":
+		return d, keyword, true
 	case "if", "ifdef", "ifndef", "elif", "elifdef", "elifndef":
-		if strings.HasPrefix(keyword, "if") {
-			depth = 1
-		}
-		return d, depth, !strings.Contains(operand, "__LINE__") && !strings.Contains(operand, `"`)
-	case "endif":
-		return d, -1, true
+		return d, keyword, !strings.Contains(operand, "__LINE__") && !strings.Contains(operand, `"`)
 	}
-	return d, 0, false
+	return d, "", false
 }
 
 // hasOuterLambda reports whether code seems to initialize a variable at namespace scope with a lambda.

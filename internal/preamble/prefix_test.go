@@ -11,7 +11,9 @@ func TestLevels(t *testing.T) {
 	cases := map[string]struct{ source, preamble, rest string }{
 		"comments and spaces": {"/* a */ #  include <a>  // b\n\n#define X /* c\n */ 1\n#include \"b\"\nint x;", "# include <a>\n#define X 1\n#include \"b\"\n", "int x;"},
 		"continued":           {"#define F\\\n(x) \\\r\n x\r\n#include <a>\r\nrest", "#define F(x) x\n#include <a>\n", "rest"},
-		"condition":           {"#if A\n#include <a>\n#else\n#include <b>\n#endif\n#if B\n#include <c>\nint x;\n#endif\n", "#if A\n#include <a>\n#else\n#include <b>\n#endif\n", "#if B\n#include <c>\nint x;\n#endif\n"},
+		"condition":           {"#if A\n#include <a>\n#else\n#include <b>\n#endif\n#if B\nint x;\n#endif\n", "#if A\n#include <a>\n#else\n#include <b>\n#endif\n", "#if B\nint x;\n#endif\n"},
+		"open condition":      {"#if A\n#include <a>\nint x;\n#endif\n", "#if A\n#include <a>\n#define __twincc_branch1\n#endif\n", "int x;\n#endif\n"},
+		"second branch":       {"#include <a>\n#if A\n#else\n#include <b>\nint x;\n#endif\n", "#include <a>\n", "#if A\n#else\n#include <b>\nint x;\n#endif\n"},
 		"pragma":              {"#include <a>\n#pragma pack(1)\n#include <b>\n", "#include <a>\n", "#pragma pack(1)\n#include <b>\n"},
 		"computed":            {"#include <a>\n#include B\n", "#include <a>\n", "#include B\n"},
 		"trailing macro":      {"\xef\xbb\xbf#include <a>\n#define X 1\n", "#include <a>\n", "#define X 1\n"},
@@ -32,7 +34,8 @@ func FuzzLevels(f *testing.F) {
 	f.Fuzz(func(t *testing.T, source string) {
 		end := -1
 		for _, level := range Levels(source) {
-			if level.End <= end || level.End > 0 && source[level.End-1] != '\n' || strings.Count(level.Text(), "\n") != len(level.Directives) {
+			if level.End <= end || level.End > 0 && source[level.End-1] != '\n' || strings.Count(level.Text(), "\n") != len(level.Directives)+2*level.Open ||
+				strings.Count(level.Rest(source), "\n") != strings.Count(source, "\n") {
 				t.Fatalf("a level ends at %d, after one at %d, with %q", level.End, end, level.Text())
 			}
 			end = level.End

@@ -32,22 +32,35 @@ func (u *Unit) dependOn(e evidence) {
 	u.evidence = append(u.evidence, e)
 }
 
-// sourceEvidence covers a front end that has read these files: for a source, or else for the preamble of a cut.
-func (s *Store) sourceEvidence(job plan.Job, sources []string, c *cut) evidence {
+// flagInputs is what a job's flags add to the files that it read.
+func flagInputs(job plan.Job, sources []string) inputs.Compile {
+	search := job.SearchPath()
+	return inputs.Compile{
+		Sources: sources, Folders: slices.Concat(search.User, search.System),
+		Text: strings.Join(job.Values("-D*"), "\n"), FixedClock: job.Has("-source-date-epoch"),
+	}
+}
+
+// sourceInputs describes a front end that has read a source and these files.
+func sourceInputs(job plan.Job, sources []string) inputs.Compile {
+	compile := flagInputs(job, sources)
+	// These are sought first in the folder where the command runs.
+	compile.Folders, compile.Names = append(compile.Folders, "."), job.Values("-include", "-imacros")
+	return compile
+}
+
+// preambleInputs describes a job that has precompiled these files for a cut.
+func preambleInputs(job plan.Job, headers []string, c cut) inputs.Compile {
+	compile := flagInputs(job, headers)
+	compile.Text, compile.Shared = compile.Text+"\n"+c.Text(), true
+	compile.Folders = append(compile.Folders, filepath.Dir(c.header))
+	return compile
+}
+
+// sourceEvidence covers a job that reads sources.
+func (s *Store) sourceEvidence(job plan.Job, compile inputs.Compile) evidence {
 	return func() ([]*inputs.Snapshot, error) {
 		defer s.Span("record inputs", nil)()
-		search := job.SearchPath()
-		compile := inputs.Compile{
-			Sources: sources, Folders: slices.Concat(search.User, search.System),
-			Text: strings.Join(job.Values("-D*"), "\n"), FixedClock: job.Has("-source-date-epoch"), Shared: c != nil,
-		}
-		if c != nil {
-			compile.Text += "\n" + c.Text()
-			compile.Folders = append(compile.Folders, filepath.Dir(c.header))
-		} else {
-			// These are sought first in the folder where the command runs.
-			compile.Folders, compile.Names = append(compile.Folders, "."), job.Values("-include", "-imacros")
-		}
 		snapshot, err := s.cache.Disk.RecordCompile(compile)
 		if err != nil {
 			return nil, err
@@ -125,5 +138,5 @@ func programFiles(program string) []string {
 
 // Reread notes that a job has read the sources again, so that a change meanwhile keeps the outcome out of the cache.
 func (u *Unit) Reread(job plan.Job, sources []string) {
-	u.dependOn(u.sourceEvidence(job, sources, nil))
+	u.dependOn(u.sourceEvidence(job, sourceInputs(job, sources)))
 }

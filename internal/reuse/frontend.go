@@ -44,14 +44,15 @@ func (u *Unit) FrontEnd(ctx context.Context, name string, job plan.Job, edits se
 		Inputs: []inputs.Digest{u.cache.Disk.Digest(u.source)}, Folder: cwd, Edits: edits,
 	})}
 	var out Emitted
-	if u.recall(cache.FrontEnd, "front end "+name, q, &out, func() bool { return !out.FromPreamble || !u.shunsPreambles }) {
+	q.Accept = func() bool { return !out.FromPreamble || !u.shunsPreambles }
+	if u.recall(cache.FrontEnd, "front end "+name, q, &out) {
 		u.usedPreamble.CompareAndSwap(false, out.FromPreamble)
 		return out, nil
 	}
 	out, read, err := p.runWithPreamble(ctx, job, edits)
 	if err == nil && read == nil {
 		if out, err = p.runIR(ctx, job, edits); err == nil {
-			read = u.sourceEvidence(job, out.Headers, nil)
+			read = u.sourceEvidence(job, sourceInputs(job, out.Headers))
 		}
 	}
 	if err == nil && !out.Failed() {

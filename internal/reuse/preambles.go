@@ -5,8 +5,6 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/binary"
-	"os"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -21,20 +19,6 @@ import (
 	"github.com/twincc/twincc/internal/session"
 )
 
-// perFileFlags differ from one source to the next, and mean nothing to a precompiled header.
-var perFileFlags = slices.Concat(cc1.EmbedFlags, cc1.SideFileFlags, []string{
-	"-main-file-name", "-object-file-name=*", "-split-dwarf-file", "-dumpdir", "-cuid=*", "-coverage-*",
-	"-fdebug-compilation-dir=*", "-fcoverage-compilation-dir=*", "-dwarf-debug-flags", "-record-command-line",
-})
-
-// cut is a level of a source, for one front end.
-type cut struct {
-	preamble.Level
-	key cache.Key
-	// header is where the compiler finds the directives: beside the source if they include a file from there.
-	header string
-}
-
 // precompiled is the cache's entry for a cut.
 type precompiled struct {
 	// Rejected says why the cut has no file, or is empty.
@@ -43,6 +27,8 @@ type precompiled struct {
 	Headers  preamble.Headers
 	Warnings string
 	Made     time.Time
+	// Sought are the names of headers that it may have looked for, and Search the part of the search path that holds any.
+	Sought, Search []string
 	// A survey of the headers themselves would name these globals, and emit the Early
 	// ones ahead of their first use. One after a precompiled header does neither.
 	NamedByDebug, Early []string
@@ -52,10 +38,6 @@ type precompiled struct {
 }
 
 type (
-	cutKey struct {
-		Flags        cache.Key
-		Text, Header string
-	}
 	sightingsKey struct{ Flags cache.Key }
 	shunKey      struct{ Build cache.Build }
 )
@@ -66,14 +48,14 @@ func (p side) runWithPreamble(ctx context.Context, job plan.Job, edits session.E
 	if p.shunsPreambles || len(edits) > 0 || !p.canUsePreamble(job) {
 		return Emitted{}, nil, nil
 	}
-	c, pch, err := p.choosePreamble(ctx, job)
-	if err != nil || pch == nil {
+	c, made, err := p.choosePreamble(ctx, job)
+	if err != nil || made == nil {
 		return Emitted{}, nil, err
 	}
-	out, same, err := p.runAfter(ctx, job, c, pch, nil)
-	if err != nil || !same {
+	out, objection, err := p.runAfter(ctx, job, c, made, p.Text(p.source))
+	if err != nil || objection != "" {
 		if err == nil && !out.Failed() {
-			p.DistrustPreambles()
+			p.DistrustPreambles(objection)
 		}
 		return Emitted{}, nil, err
 	}
@@ -81,14 +63,17 @@ func (p side) runWithPreamble(ctx context.Context, job plan.Job, edits session.E
 	p.cache.Count(cache.Preamble, cache.Hit)
 	p.tell("used a preamble for " + p.name)
 	// Clang lists -fdepfile-entry files, then the source, then the headers as it opens them.
-	own, extras := pch.Headers.Beyond(out.Headers), min(len(job.Values("-fdepfile-entry=*")), len(pch.Headers))
+	own, extras := made.Headers.Beyond(out.Headers), min(len(job.Values("-fdepfile-entry=*")), len(made.Headers))
 	source := strings.TrimPrefix(p.source, "./")
 	own = append([]string{source}, slices.DeleteFunc(own, func(path string) bool { return path == source })...)
-	out.Headers, out.FromPreamble = slices.Concat(pch.Headers[:extras], own[:1], pch.Headers[extras:], own[1:]), true
-	out.Precompiled = cc1.UserHeaders(job, pch.Headers)
+	out.Headers, out.FromPreamble = slices.Concat(made.Headers[:extras], own[:1], made.Headers[extras:], own[1:]), true
+	out.Precompiled = cc1.UserHeaders(job, made.Headers)
 	return out, func() ([]*inputs.Snapshot, error) {
-		snapshots, err := p.sourceEvidence(job, own, nil)()
-		return append(snapshots, pch.snapshots...), err
+		compile := sourceInputs(job, own)
+		// The preamble's own snapshots leave out the folders that held none of its headers.
+		compile.Names = append(compile.Names, made.Sought...)
+		snapshots, err := p.sourceEvidence(job, compile)()
+		return append(snapshots, made.snapshots...), err
 	}, nil
 }
 
@@ -99,7 +84,10 @@ func (u *Unit) RestsOnPreamble() bool { return u.usedPreamble.Load() && !u.shuns
 func (u *Unit) ShunPreambles() { u.shunsPreambles = true }
 
 // DistrustPreambles makes later builds by the same command do without.
-func (u *Unit) DistrustPreambles() { u.cache.Put(u.shunKey(), true) }
+func (u *Unit) DistrustPreambles(reason string) {
+	u.tell("discarded a preamble, because " + reason)
+	u.cache.Put(u.shunKey(), true)
+}
 
 func (u *Unit) shunKey() cache.Key { return cache.KeyOf(shunKey{u.history}) }
 
@@ -112,31 +100,6 @@ func (p side) canUsePreamble(job plan.Job) bool {
 			"-fcoverage-mapping", "-verify*", "-fopenmp*", "-foffload-implicit-host-device-templates")
 }
 
-// cuts lists the levels of the source with their keys, and the key of the flags that they share.
-func (p side) cuts(job plan.Job) ([]cut, cache.Key) {
-	shared := stepKey{Stage: cache.Preamble, Job: job.Without(perFileFlags...).WithOutput("").WithInput(job.Language(), ""), Environment: toolEnvironment()}
-	cwd, _ := os.Getwd()
-	search := job.SearchPath()
-	if slices.ContainsFunc(slices.Concat(search.User, search.System), func(folder string) bool { return !filepath.IsAbs(folder) }) ||
-		slices.ContainsFunc(job.Values("-include", "-imacros"), cc1.Exists) {
-		shared.Folder = cwd
-	}
-	flags := cache.KeyOf(shared)
-	folder, _ := filepath.Split(p.source)
-	text := p.Text(p.source)
-	var cuts []cut
-	header, place := "/"+preamble.HeaderName, ""
-	for _, level := range preamble.Levels(text) {
-		if place == "" && slices.ContainsFunc(level.Directives, func(d preamble.Directive) bool { return d.Quoted && cc1.Exists(folder+d.Header) }) {
-			if header, place = folder+preamble.HeaderName, folder; !filepath.IsAbs(folder) {
-				place = cwd + "\x00" + folder
-			}
-		}
-		cuts = append(cuts, cut{level, cache.KeyOf(cutKey{flags, level.Text(), place}), header})
-	}
-	return cuts, flags
-}
-
 func (p side) choosePreamble(ctx context.Context, job plan.Job) (cut, *precompiled, error) {
 	end := p.Span("look up preamble "+p.name, nil)
 	cuts, flags := p.cuts(job)
@@ -146,10 +109,10 @@ func (p side) choosePreamble(ctx context.Context, job plan.Job) (cut, *precompil
 	}
 	var built *precompiled
 	for level := len(cuts) - 1; level >= 0 && built == nil; level-- {
-		if pch := p.findPreamble(cuts[level]); pch != nil && pch.Rejected != "" {
+		if made := p.findPreamble(job, cuts[level]); made != nil && made.Rejected != "" {
 			e.Rejected = level
-		} else if pch != nil {
-			built, e.Built, e.BuiltAt = pch, level, pch.Made
+		} else if made != nil {
+			built, e.Built, e.BuiltAt = made, level, made.Made
 		}
 	}
 	p.addHistory(&e)
@@ -157,8 +120,8 @@ func (p side) choosePreamble(ctx context.Context, job plan.Job) (cut, *precompil
 	level := preamble.Choose(e)
 	end()
 	if level > e.Built && (level > 0 || job.Has("-include")) {
-		if pch, err := p.makePreamble(ctx, job, cuts[level]); err != nil || pch != nil && pch.Rejected == "" {
-			return cuts[level], pch, err
+		if made, err := p.makePreamble(ctx, job, cuts[level]); err != nil || made != nil && made.Rejected == "" {
+			return cuts[level], made, err
 		}
 	}
 	if built == nil {
@@ -194,37 +157,57 @@ func (p side) sight(ctx context.Context, key cache.Key, e preamble.Evidence) pre
 	return sightings
 }
 
-func (p side) findPreamble(c cut) *precompiled {
-	var pch precompiled
-	match, ok := p.cache.Lookup(cache.Query{Key: c.key}, &pch)
-	if ok && pch.Rejected == "" {
-		pch.path, ok = p.cache.Path(pch.File)
-	}
-	if pch.snapshots = match.Snapshots; !ok {
-		return nil
-	}
-	return &pch
-}
-
-// runAfter runs a front end on what follows a cut, and reports whether the result can stand for one of the whole source.
-func (p side) runAfter(ctx context.Context, job plan.Job, c cut, pch *precompiled, edits session.Edits) (Emitted, bool, error) {
+// runAfter runs a front end on what follows a cut in a text of the source, and says why the result
+// cannot stand for one of the whole text, if it cannot.
+func (p side) runAfter(ctx context.Context, job plan.Job, c cut, made *precompiled, text string) (out Emitted, objection string, err error) {
 	overlay, err := p.showHeader(c)
 	if err != nil {
-		return Emitted{}, false, err
+		return Emitted{}, "", err
 	}
-	job = job.With("-ivfsoverlay", overlay, "-include-pch", pch.path)
-	if c.End > 0 {
+	job = job.With("-ivfsoverlay", overlay, "-include-pch", made.path)
+	edits := session.Edits{}
+	if text != p.Text(p.source) {
+		edits[p.source] = text
+	}
+	if c.Open > 0 {
+		edits[p.source] = c.Rest(text)
+	} else if c.End > 0 {
 		job = job.With("-preamble-bytes=" + strconv.Itoa(c.End) + ",1")
 	}
-	out, err := p.runIR(ctx, job, edits)
-	if err != nil || out.Failed() {
-		return out, false, err
+	if out, err = p.runIR(ctx, job, edits); err != nil || out.Failed() {
+		return out, "the source does not compile after it", err
 	}
-	messages, same := pch.Headers.Messages(pch.Warnings, string(out.Stderr), p.source, c.Level)
-	out.Stderr, out.NamedByDebug = []byte(messages), pch.NamedByDebug
-	usesEarly := slices.ContainsFunc(pch.Early, func(name string) bool { return bytes.Contains(out.IR, []byte(llvmir.Escape(name))) })
-	return out, same && !usesEarly && !pch.Headers.ShowsIn(out.IR), nil
+	messages, same := made.Headers.Messages(made.Warnings, string(out.Stderr), p.source, c.Level)
+	out.Stderr, out.NamedByDebug = []byte(messages), made.NamedByDebug
+	switch {
+	case !same:
+		return out, otherMessages, nil
+	case made.Headers.ShowsIn(out.IR):
+		return out, "the code would hold other paths for its headers", nil
+	case usesAny(out.IR, made.Early):
+		return out, "functions would come in another order", nil
+	}
+	return out, "", nil
 }
+
+// usesAny reports whether code uses one of the globals. Debug information alone does not count.
+func usesAny(ir []byte, names []string) bool {
+	if !slices.ContainsFunc(names, func(name string) bool { return bytes.Contains(ir, []byte(llvmir.Escape(name))) }) {
+		return false
+	}
+	module, err := session.ParseIR(ir)
+	if err != nil {
+		return true
+	}
+	unused := module.OnlyForDebug()
+	return slices.ContainsFunc(names, func(name string) bool { return module.Global(name) != nil && !unused[name] })
+}
+
+// Two of the reasons to do without a preamble.
+const (
+	otherMessages = "clang says other things after it"
+	otherCode     = "clang generates other code after it"
+)
 
 func (p side) showHeader(c cut) (overlay string, err error) {
 	text, err := p.WriteTemp(".h", []byte(c.Text()))

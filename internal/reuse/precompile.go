@@ -1,7 +1,6 @@
 package reuse
 
 import (
-	"bytes"
 	"context"
 	"maps"
 	"os"
@@ -11,6 +10,7 @@ import (
 
 	"github.com/twincc/twincc/internal/cache"
 	"github.com/twincc/twincc/internal/cc1"
+	"github.com/twincc/twincc/internal/format/pch"
 	"github.com/twincc/twincc/internal/inputs"
 	"github.com/twincc/twincc/internal/jobs"
 	"github.com/twincc/twincc/internal/llvmir"
@@ -29,75 +29,92 @@ func (p side) makePreamble(ctx context.Context, job plan.Job, c cut) (*precompil
 		return nil, ctx.Err()
 	}
 	defer unlock()
-	if pch := p.findPreamble(c); pch != nil {
-		return pch, nil
+	if made := p.findPreamble(job, c); made != nil {
+		return made, nil
 	}
-	pch := &precompiled{path: p.cache.Draft(c.key), Made: time.Now()}
-	defer os.Remove(pch.path)
-	text := p.Text(p.source)
-	alone := session.Edits{p.source: text[:c.End]}
+	made := &precompiled{path: p.cache.Draft(c.key), Made: time.Now()}
+	defer os.Remove(made.path)
+	alone := c.Alone(p.Text(p.source))
 	var direct Emitted
 	err := jobs.InOrder(ctx, 2, func(ctx context.Context, i int) (err error) {
 		if i == 0 {
-			return p.precompile(ctx, job, c, pch)
+			return p.precompile(ctx, job, c, made)
 		}
-		direct, err = p.runIR(ctx, job, alone)
+		direct, err = p.runIR(ctx, job, session.Edits{p.source: alone})
 		return err
 	})
 	// A full disk, say, is no verdict on the preamble.
-	if err != nil || pch.Headers == nil && !direct.Failed() {
+	if err != nil || made.Headers == nil && !direct.Failed() {
 		return nil, ctx.Err()
 	}
-	if pch.Rejected, err = p.compareWith(ctx, job, c, pch, alone, direct); err != nil {
+	made.Rejected, err = p.compareWith(ctx, job, c, made, alone, direct)
+	if err == nil && made.Rejected == otherCode && p.sortDefinitions(made.path) {
+		made.Rejected, err = p.compareWith(ctx, job, c, made, alone, direct)
+	}
+	if err != nil {
 		return nil, ctx.Err()
 	}
-	return p.keepPreamble(job, c, pch, direct), nil
+	return p.keepPreamble(job, c, made, direct), nil
 }
 
-func (p side) precompile(ctx context.Context, job plan.Job, c cut, pch *precompiled) error {
+func (p side) precompile(ctx context.Context, job plan.Job, c cut, made *precompiled) error {
 	overlay, err := p.showHeader(c)
 	if err != nil {
 		return err
 	}
 	result, headers, err := p.RunListing(ctx, "preamble "+p.name, job.Without(slices.Concat(plan.Actions, cc1.EmbedFlags, cc1.SideFileFlags)...).
 		With("-emit-pch", "-fno-pch-timestamp", "-fno-temp-file", "-ivfsoverlay", overlay).
-		WithOutput(pch.path).WithInput(job.Language(), c.header), nil)
-	pch.Headers, pch.Warnings = headers, string(result.Stderr)
+		WithOutput(made.path).WithInput(job.Language(), c.header), nil)
+	made.Headers, made.Warnings = headers, string(result.Stderr)
 	return err
+}
+
+// sortDefinitions mends the commonest cause of other code, and reports whether that changed the file.
+func (p side) sortDefinitions(path string) bool {
+	defer p.Span("sort preamble "+p.name, nil)()
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return false
+	}
+	moved, _ := pch.SortDefinitions(data)
+	return moved && os.WriteFile(path, data, 0o666) == nil
 }
 
 // compareWith compiles the cut's directives alone on the preamble, and says how that differs from
 // reading them directly. Clang does not store all that it knows, such as which device variables host code used.
-func (p side) compareWith(ctx context.Context, job plan.Job, c cut, pch *precompiled, alone session.Edits, direct Emitted) (difference string, err error) {
+func (p side) compareWith(ctx context.Context, job plan.Job, c cut, made *precompiled, alone string, direct Emitted) (difference string, err error) {
 	keepsDebug := job.Has(slices.Concat(cc1.LocationFlags, []string{"-debug-info-kind=*"})...) && !cc1.IsSurveying(job)
 	switch {
 	case direct.Failed():
 		return "its headers do not compile by themselves", nil
-	case keepsDebug && len(pch.Headers.Renamed()) > 0:
+	case keepsDebug && len(made.Headers.Renamed()) > 0:
 		return "debug information would show other paths for its headers", nil
 	}
-	after, same, err := p.runAfter(ctx, job, c, pch, alone)
-	if err != nil || !same || !bytes.Equal(after.Stderr, direct.Stderr) {
-		return "clang says other things after it", err
+	after, objection, err := p.runAfter(ctx, job, c, made, alone)
+	if err != nil || objection != "" {
+		return objection, err
+	}
+	if !preamble.SameMessages(after.Stderr, direct.Stderr) {
+		return otherMessages, nil
 	}
 	before, err := session.ParseIR(direct.IR)
 	if err != nil {
 		return "", err
 	}
 	if !keepsDebug {
-		pch.NamedByDebug = slices.Sorted(maps.Keys(before.NamedByDebug()))
-		pch.Early = slices.DeleteFunc(slices.Sorted(maps.Keys(before.OnlyForDebug())), func(name string) bool {
+		made.NamedByDebug = slices.Sorted(maps.Keys(before.NamedByDebug()))
+		made.Early = slices.DeleteFunc(slices.Sorted(maps.Keys(before.OnlyForDebug())), func(name string) bool {
 			return !before.Global(name).IsDefined()
 		})
 	}
 	var codes [2]string
 	for i, ir := range [][]byte{direct.IR, after.IR} {
-		if codes[i], err = codeOf(ir, keepsDebug, pch.NamedByDebug); err != nil {
+		if codes[i], err = codeOf(ir, keepsDebug, made.NamedByDebug); err != nil {
 			return "", err
 		}
 	}
 	if codes[0] != codes[1] {
-		return "clang generates other code after it", nil
+		return otherCode, nil
 	}
 	return "", nil
 }
@@ -120,29 +137,32 @@ func codeOf(ir []byte, keepsDebug bool, namedByDebug []string) (string, error) {
 }
 
 // keepPreamble stores the verdict, and the file if it passed, for as long as the headers stay as they are.
-func (p side) keepPreamble(job plan.Job, c cut, pch *precompiled, direct Emitted) *precompiled {
-	headers := pch.Headers
+func (p side) keepPreamble(job plan.Job, c cut, made *precompiled, direct Emitted) *precompiled {
+	headers := made.Headers
 	if headers == nil {
 		headers = slices.DeleteFunc(direct.Headers, func(path string) bool { return path == p.source })
 	}
+	made.Sought = p.cache.Disk.Sought(preambleInputs(job, headers, c))
+	narrow := p.narrowed(job, made.Sought)
+	made.Search = searchOf(narrow)
 	var err error
-	if pch.snapshots, err = p.sourceEvidence(job, headers, &c)(); err != nil {
+	if made.snapshots, err = p.sourceEvidence(job, preambleInputs(narrow, headers, c))(); err != nil {
 		// The headers use __TIME__ or its kin, which holds until they change, or they changed just now.
 		files, filesErr := p.cache.Disk.RecordFiles(headers)
 		if filesErr != nil {
 			return nil
 		}
-		pch.Rejected, pch.snapshots = "it "+err.Error(), []*inputs.Snapshot{files}
+		made.Rejected, made.snapshots = "it "+err.Error(), []*inputs.Snapshot{files}
 	}
-	if pch.Rejected == "" {
-		if pch.File, err = p.cache.Keep(c.key); err != nil {
+	if made.Rejected == "" {
+		if made.File, err = p.cache.Keep(c.key); err != nil {
 			return nil
 		}
 		p.tell("made a preamble for " + p.name)
 	} else {
 		p.cache.Count(cache.Preamble, cache.Failure)
-		p.tell("no preamble for " + p.name + ", because " + pch.Rejected)
+		p.tell("no preamble for " + p.name + ", because " + made.Rejected)
 	}
-	p.cache.Store(cache.Query{Key: c.key}, pch.snapshots, pch)
-	return p.findPreamble(c)
+	p.cache.Store(cache.Query{Key: c.key}, made.snapshots, made)
+	return p.findPreamble(job, c)
 }

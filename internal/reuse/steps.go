@@ -55,11 +55,11 @@ func (s *Store) withoutTemporaries(job plan.Job) plan.Job {
 	return hidden
 }
 
-// recall looks a step up, and counts the answer. A result that is not usable is a miss.
-func (u *Unit) recall(stage cache.Stage, name string, q cache.Query, value any, isUsable func() bool) bool {
+// recall looks a step up, and counts the answer.
+func (u *Unit) recall(stage cache.Stage, name string, q cache.Query, value any) bool {
 	defer u.Span("look up "+name, nil)()
 	match, ok := u.cache.Lookup(q, value)
-	if !ok || isUsable != nil && !isUsable() {
+	if !ok {
 		u.cache.Count(stage, cache.Miss)
 		return false
 	}
@@ -103,7 +103,7 @@ func (u *Unit) cachedStep(stage cache.Stage, name string, job plan.Job, sums []i
 		Stage: stage, Job: u.withoutTemporaries(job), Environment: toolEnvironment(), Inputs: sums,
 	})}
 	var out Generated
-	if u.recall(stage, name, q, &out, nil) {
+	if u.recall(stage, name, q, &out) {
 		return out, nil
 	}
 	out, err := run()

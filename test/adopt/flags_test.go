@@ -26,9 +26,9 @@ type flagSet struct {
 }
 
 // LLVM keeps the names that its optimizer gives to values if it starts from text.
-// They reach bitcode and remarks, which therefore differ.
+// They reach bitcode and remarks, which therefore differ. Under -g, ptxas records the times of plain clang's sources.
 var flagSets = []flagSet{
-	{toolchain.CUDA, "-O0 -g -ffile-prefix-map=/tmp=/src -fstack-usage", "", ""},
+	{toolchain.CUDA, "-O0 -g -ffile-prefix-map=/tmp=/src -fstack-usage", "k.o", ""},
 	{toolchain.HIP, "-g -gsplit-dwarf -gz -grecord-command-line", "", ""},
 	{toolchain.CUDA, "-Xarch_host -g -Xarch_device -O1 -Xcuda-ptxas --maxrregcount=32", "", ""},
 	{toolchain.HIP, "-gline-tables-only -Werror -Wno-unused -fPIC -ffunction-sections -fdata-sections", "", ""},

@@ -10,12 +10,16 @@ import (
 	"strings"
 
 	"github.com/twincc/twincc/internal/format"
+	"github.com/twincc/twincc/internal/format/bitstream"
 )
 
 const (
 	magic        = "BC\xc0\xde"
 	wrapperMagic = "\xde\xc0\x17\x0b"
 )
+
+// maxEntries bounds the values and the types of a module.
+const maxEntries = 1 << 22
 
 // levelAttribute is where SYCL's compiler records the optimization level.
 const levelAttribute = "sycl-optlevel"
@@ -80,7 +84,7 @@ type valueType struct {
 }
 
 type reader struct {
-	stream
+	*bitstream.Reader
 	types  []valueType
 	values []value
 	// globals counts the values that outlive a function.
@@ -99,12 +103,12 @@ func Parse(data []byte) (*Module, error) {
 		return nil, errors.New("not LLVM bitcode")
 	}
 	r := &reader{}
-	r.stream = stream{data: data, at: 32, quota: format.NewQuota(data), shared: map[uint64][][]operand{}, enter: r.begin, visit: r.read}
-	for r.err == nil && r.names == nil && r.bits(2) == enterBlock {
-		r.block(0)
+	r.Reader = bitstream.NewReader(data, r.begin, r.read)
+	for more := true; more && r.names == nil; {
+		more = r.Next()
 	}
 	if r.names == nil {
-		r.fail(errors.New("it has no string table"))
+		r.Fail(errors.New("it has no string table"))
 	}
 	m := &Module{Functions: map[string]Function{}}
 	for _, f := range r.functions {
@@ -116,13 +120,13 @@ func Parse(data []byte) (*Module, error) {
 	slices.Sort(r.options)
 	m.Options = strings.Join(slices.Compact(r.options), " ")
 	m.Unoptimized = slices.Contains(r.options, levelAttribute+"=0")
-	return m, r.err
+	return m, r.Err()
 }
 
 func (r *reader) name(f *function) []byte {
 	name, _ := format.Slice(r.names, f.nameAt, f.nameSize)
-	if err := r.quota.Spend(len(name)); err != nil {
-		r.fail(err)
+	if err := r.Quota.Spend(len(name)); err != nil {
+		r.Fail(err)
 		return nil
 	}
 	return name
@@ -160,8 +164,8 @@ func (r *reader) begin(block uint64) bool {
 		r.globals = len(r.values)
 	}
 	r.current, r.pending, r.values = r.pending[0], r.pending[1:], r.values[:r.globals]
-	if err := r.quota.Spend(r.current.params); err != nil {
-		r.fail(err)
+	if err := r.Quota.Spend(r.current.params); err != nil {
+		r.Fail(err)
 	}
 	for i := range r.current.params {
 		r.define(value{digest: mix(1, uint64(i))})
@@ -170,18 +174,11 @@ func (r *reader) begin(block uint64) bool {
 }
 
 func (r *reader) define(v value) {
-	if len(r.values) >= maxOperands {
-		r.fail(errors.New("it has too many values"))
+	if len(r.values) >= maxEntries {
+		r.Fail(errors.New("it has too many values"))
 		return
 	}
 	r.values = append(r.values, v)
-}
-
-func (r *record) operand(i int) uint64 {
-	if i < len(r.operands) {
-		return r.operands[i]
-	}
-	return 0
 }
 
 func (r *reader) typeAt(id uint64) valueType {
@@ -191,7 +188,7 @@ func (r *reader) typeAt(id uint64) valueType {
 	return valueType{}
 }
 
-func (r *reader) read(block uint64, rec *record) {
+func (r *reader) read(block uint64, rec *bitstream.Record) {
 	switch block {
 	case blockModule:
 		r.global(rec)
@@ -204,19 +201,19 @@ func (r *reader) read(block uint64, rec *record) {
 	case blockAttributes:
 		r.attributes(rec)
 	case blockStrings:
-		r.names = rec.blob
+		r.names = rec.Blob
 	}
 }
 
-func (r *reader) global(rec *record) {
+func (r *reader) global(rec *bitstream.Record) {
 	const globalVariable, globalFunction, globalAlias, globalIndirect = 7, 8, 14, 15
-	switch rec.code {
+	switch rec.Code {
 	case globalVariable:
-		r.define(value{initializer: rec.operand(4)})
+		r.define(value{initializer: rec.Operand(4)})
 	case globalAlias, globalIndirect:
 		r.define(value{})
 	case globalFunction:
-		f := &function{nameAt: rec.operand(0), nameSize: rec.operand(1), params: r.typeAt(rec.operand(2)).params, defined: rec.operand(4) == 0}
+		f := &function{nameAt: rec.Operand(0), nameSize: rec.Operand(1), params: r.typeAt(rec.Operand(2)).params, defined: rec.Operand(4) == 0}
 		r.define(value{function: f})
 		if r.functions = append(r.functions, f); f.defined {
 			r.pending = append(r.pending, f)
@@ -224,38 +221,38 @@ func (r *reader) global(rec *record) {
 	}
 }
 
-func (r *reader) defineType(rec *record) {
+func (r *reader) defineType(rec *bitstream.Record) {
 	const typeCount, typeVoid, typeInteger, typeName, typeFunction = 1, 2, 7, 19, 21
-	t := valueType{digest: rec.code, void: rec.code == typeVoid}
-	switch rec.code {
+	t := valueType{digest: rec.Code, void: rec.Code == typeVoid}
+	switch rec.Code {
 	case typeCount, typeName:
 		return
 	case typeInteger:
-		t.digest = mix(t.digest, rec.operand(0))
+		t.digest = mix(t.digest, rec.Operand(0))
 	case typeFunction:
-		t.params, t.returnsVoid = max(len(rec.operands)-2, 0), r.typeAt(rec.operand(1)).void
+		t.params, t.returnsVoid = max(len(rec.Operands)-2, 0), r.typeAt(rec.Operand(1)).void
 	}
-	if r.types = append(r.types, t); len(r.types) > maxOperands {
-		r.fail(errors.New("it has too many types"))
+	if r.types = append(r.types, t); len(r.types) > maxEntries {
+		r.Fail(errors.New("it has too many types"))
 	}
 }
 
-func (r *reader) constant(rec *record) {
+func (r *reader) constant(rec *bitstream.Record) {
 	const setType, integer, wideInteger, float, text, cString, data = 1, 4, 5, 6, 8, 9, 22
-	switch rec.code {
+	switch rec.Code {
 	case setType:
 	case integer, wideInteger, float, text, cString, data:
-		r.define(value{digest: mix(rec.code, rec.operands...)})
+		r.define(value{digest: mix(rec.Code, rec.Operands...)})
 	default:
 		// The operands of the rest are ids, which depend on the module.
-		r.define(value{digest: rec.code})
+		r.define(value{digest: rec.Code})
 	}
 }
 
 // attributes picks out string attributes, each a kind of 4, a key and a value with NULs after them.
-func (r *reader) attributes(rec *record) {
-	text := make([]byte, len(rec.operands))
-	for i, c := range rec.operands {
+func (r *reader) attributes(rec *bitstream.Record) {
+	text := make([]byte, len(rec.Operands))
+	for i, c := range rec.Operands {
 		text[i] = byte(c)
 	}
 	fields := strings.Split(string(text), "\x00")

@@ -1,6 +1,10 @@
 package bitcode
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/twincc/twincc/internal/format/bitstream"
+)
 
 // The record codes of instructions that need more than a layout.
 const (
@@ -46,22 +50,22 @@ func layoutOf(code uint64) (layout string, hasResult, known bool) {
 	return "", false, false
 }
 
-func (r *reader) instruction(rec *record) {
-	layout, hasResult, known := layoutOf(rec.code)
-	switch rec.code {
+func (r *reader) instruction(rec *bitstream.Record) {
+	layout, hasResult, known := layoutOf(rec.Code)
+	switch rec.Code {
 	case instructionCall:
 		const hasMathFlags = 1 << 17
-		if layout = "__tT"; rec.operand(1)&hasMathFlags != 0 {
+		if layout = "__tT"; rec.Operand(1)&hasMathFlags != 0 {
 			layout = "_" + layout
 		}
-		callee := r.typeAt(rec.operand(len(layout) - 2))
-		layout += strings.Repeat("v", min(callee.params, len(rec.operands)))
+		callee := r.typeAt(rec.Operand(len(layout) - 2))
+		layout += strings.Repeat("v", min(callee.params, len(rec.Operands)))
 		hasResult, known = !callee.returnsVoid, true
 	case instructionPhi:
 		// Its values have a sign in their lowest bit, and alternate with blocks.
-		for i := 1; i+1 < len(rec.operands); i += 2 {
-			if rec.operands[i]&1 == 0 {
-				r.use(rec.operands[i] >> 1)
+		for i := 1; i+1 < len(rec.Operands); i += 2 {
+			if rec.Operands[i]&1 == 0 {
+				r.use(rec.Operands[i] >> 1)
 			}
 		}
 		hasResult, known = true, true
@@ -69,8 +73,8 @@ func (r *reader) instruction(rec *record) {
 	if !known {
 		return
 	}
-	r.current.digest = mix(r.current.digest, rec.code)
-	r.operands(layout, rec.operands)
+	r.current.digest = mix(r.current.digest, rec.Code)
+	r.operands(layout, rec.Operands)
 	if hasResult {
 		r.define(value{digest: mix(2, r.current.digest)})
 	}

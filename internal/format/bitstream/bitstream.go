@@ -1,4 +1,5 @@
-package bitcode
+// Package bitstream reads the container of LLVM's bitcode and of clang's precompiled headers: records in nested blocks.
+package bitstream
 
 import (
 	"errors"
@@ -38,38 +39,71 @@ var errCutShort = errors.New("it is cut short")
 
 type operand struct{ encoding, value uint64 }
 
-type record struct {
-	code uint64
-	// operands are valid until the next record is read.
-	operands []uint64
-	blob     []byte
+// Record is one entry of a block.
+type Record struct {
+	Code uint64
+	// Operands are valid until the next record is read.
+	Operands []uint64
+	Blob     []byte
 }
 
-// stream reads LLVM's bitstream. After an error, every read gives 0.
-type stream struct {
+// Operand returns 0 for one that the record lacks.
+func (r *Record) Operand(i int) uint64 {
+	if i < len(r.Operands) {
+		return r.Operands[i]
+	}
+	return 0
+}
+
+// Reader goes through a file once. After an error, every read gives 0.
+type Reader struct {
 	data []byte
 	// at counts bits.
-	at    uint64
-	err   error
-	quota *format.Quota
+	at  uint64
+	err error
+	// Quota is shared with the caller, for what it makes of the records.
+	Quota *format.Quota
 	// shared are the abbreviations that each kind of block starts with.
 	shared map[uint64][][]operand
 	// enter says whether a block is wanted, and visit is given its records.
 	enter func(block uint64) bool
-	visit func(block uint64, r *record)
+	visit func(block uint64, r *Record)
 }
 
-func (s *stream) fail(err error) {
+// NewReader starts after a file's four magic bytes.
+func NewReader(data []byte, enter func(block uint64) bool, visit func(block uint64, r *Record)) *Reader {
+	return &Reader{
+		data: data, at: 8 * uint64(min(len(data), 4)), Quota: format.NewQuota(data), shared: map[uint64][][]operand{}, enter: enter, visit: visit,
+	}
+}
+
+// Next reads a block at the top level, and reports whether there was one.
+func (s *Reader) Next() bool {
+	if s.err != nil || s.bits(2) != enterBlock {
+		return false
+	}
+	s.block(0)
+	return s.err == nil
+}
+
+// Err returns the first error.
+func (s *Reader) Err() error { return s.err }
+
+// Bit is the position after the record that is being visited.
+func (s *Reader) Bit() uint64 { return s.at }
+
+// Fail ends the reading.
+func (s *Reader) Fail(err error) {
 	if s.err == nil {
 		s.err = fmt.Errorf("bitcode at %#x: %w", s.at/8, err)
 	}
 }
 
-func (s *stream) left() uint64 { return 8*uint64(len(s.data)) - s.at }
+func (s *Reader) left() uint64 { return 8*uint64(len(s.data)) - s.at }
 
-func (s *stream) bits(width uint64) (value uint64) {
+func (s *Reader) bits(width uint64) (value uint64) {
 	if width > 64 || width > s.left() {
-		s.fail(errCutShort)
+		s.Fail(errCutShort)
 	}
 	for got := uint64(0); got < width && s.err == nil; {
 		n := min(8-s.at%8, width-got)
@@ -79,7 +113,7 @@ func (s *stream) bits(width uint64) (value uint64) {
 	return value
 }
 
-func (s *stream) number(width uint64) (value uint64) {
+func (s *Reader) number(width uint64) (value uint64) {
 	for shift := uint64(0); width > 1; shift += width - 1 {
 		chunk := s.bits(width)
 		if value |= chunk &^ (1 << (width - 1)) << shift; chunk>>(width-1) == 0 {
@@ -89,19 +123,19 @@ func (s *stream) number(width uint64) (value uint64) {
 	return value
 }
 
-func (s *stream) align() { s.bits(format.AlignUp(s.at, 32) - s.at) }
+func (s *Reader) align() { s.bits(format.AlignUp(s.at, 32) - s.at) }
 
-func (s *stream) bytes(n uint64) []byte {
+func (s *Reader) bytes(n uint64) []byte {
 	data, err := format.Slice(s.data, s.at/8, n)
 	if err != nil {
-		s.fail(err)
+		s.Fail(err)
 	}
 	s.at += 8 * uint64(len(data))
 	return data
 }
 
 // block reads the block whose enterBlock id has just been read.
-func (s *stream) block(depth int) {
+func (s *Reader) block(depth int) {
 	id, width := s.number(8), s.number(4)
 	s.align()
 	if words := s.bits(32); id != blockInfo && !s.enter(id) {
@@ -109,11 +143,11 @@ func (s *stream) block(depth int) {
 		return
 	}
 	if depth == maxBlockNesting {
-		s.fail(errors.New("blocks are nested too deep"))
+		s.Fail(errors.New("blocks are nested too deep"))
 	}
 	inherited := s.shared[id]
 	var own [][]operand
-	var r record
+	var r Record
 	var described uint64
 	for s.err == nil {
 		switch kind := s.bits(width); {
@@ -136,17 +170,17 @@ func (s *stream) block(depth int) {
 		case kind-firstDefined < uint64(len(inherited)+len(own)):
 			s.record(&r, own[kind-firstDefined-uint64(len(inherited))])
 		default:
-			s.fail(fmt.Errorf("abbreviation %d is not defined", kind))
+			s.Fail(fmt.Errorf("abbreviation %d is not defined", kind))
 		}
-		if id == blockInfo && r.code == recordSetBlock && len(r.operands) > 0 {
-			described = r.operands[0]
+		if id == blockInfo && r.Code == recordSetBlock && len(r.Operands) > 0 {
+			described = r.Operands[0]
 		} else if s.err == nil {
 			s.visit(id, &r)
 		}
 	}
 }
 
-func (s *stream) abbreviation() (operands []operand) {
+func (s *Reader) abbreviation() (operands []operand) {
 	for count := s.number(5); count > 0 && s.err == nil; count-- {
 		var o operand
 		if s.bits(1) == 1 {
@@ -155,22 +189,22 @@ func (s *stream) abbreviation() (operands []operand) {
 			o.value = s.number(5)
 		}
 		if operands = append(operands, o); len(operands) > 256 {
-			s.fail(errors.New("an abbreviation is too long"))
+			s.Fail(errors.New("an abbreviation is too long"))
 		}
 	}
 	return operands
 }
 
-func (s *stream) record(r *record, layout []operand) {
-	values := r.operands[:0]
-	r.blob = nil
+func (s *Reader) record(r *Record, layout []operand) {
+	values := r.Operands[:0]
+	r.Blob = nil
 	for i := 0; i < len(layout) && s.err == nil; i++ {
 		switch o := layout[i]; {
 		case o.encoding == array && i+1 < len(layout):
 			i++
 			count := s.number(6)
 			if count > min(s.left(), maxOperands) {
-				s.fail(fmt.Errorf("a record claims %d operands", count))
+				s.Fail(fmt.Errorf("a record claims %d operands", count))
 			}
 			for ; count > 0 && s.err == nil && len(values) <= maxOperands; count-- {
 				values = append(values, s.scalar(layout[i]))
@@ -178,22 +212,22 @@ func (s *stream) record(r *record, layout []operand) {
 		case o.encoding == blob:
 			size := s.number(6)
 			s.align()
-			r.blob = s.bytes(size)
+			r.Blob = s.bytes(size)
 			s.align()
 		default:
 			values = append(values, s.scalar(o))
 		}
 	}
 	// Literals take no room, so the file's size does not bound them.
-	if s.quota.Spend(len(values)) != nil || len(values) == 0 {
-		s.fail(errors.New("a record has an impossible length"))
+	if s.Quota.Spend(len(values)) != nil || len(values) == 0 {
+		s.Fail(errors.New("a record has an impossible length"))
 		return
 	}
-	r.code = values[0]
-	r.operands = slices.Delete(values, 0, 1)
+	r.Code = values[0]
+	r.Operands = slices.Delete(values, 0, 1)
 }
 
-func (s *stream) scalar(o operand) uint64 {
+func (s *Reader) scalar(o operand) uint64 {
 	switch o.encoding {
 	case fixed:
 		return s.bits(o.value)

@@ -1,0 +1,163 @@
+// Package pch mends the order of the definitions in one of clang's precompiled headers.
+//
+// Clang lists those that every user must emit, but not as they stand in the source: roughly, the
+// outermost come first. Functions then move, and objects are initialized in another order.
+// The format is clang's own and changes with it, so the caller must check the result.
+package pch
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"slices"
+
+	"github.com/twincc/twincc/internal/format/bitstream"
+)
+
+const magic = "CPCH"
+
+// Block ids, and the codes of their records.
+const (
+	blockAST          = 8
+	recordDeclOffsets = 2
+	recordEagerDecls  = 6
+	recordFileDecls   = 42
+
+	blockSources    = 9
+	recordFile      = 1
+	recordBuffer    = 2
+	recordExpansion = 5
+
+	blockControl   = 15
+	recordMetadata = 1
+)
+
+const (
+	// A declaration's entry starts with its location, and an id has eight bytes.
+	declOffsetSize = 16
+	idSize         = 8
+	// maxPredefined bounds the ids that clang keeps for built-in declarations.
+	maxPredefined = 100
+	// firstWholeLocations is the release since which a macro's expansion is not stored relative to its spelling.
+	firstWholeLocations = 21
+)
+
+type header struct {
+	release uint64
+	sources sources
+	// decls holds an entry for each declaration, and fileDecls the ids of those at namespace scope, file by file.
+	decls, fileDecls []byte
+	files            []fileDecls
+	// eager are the ids to sort, in a record that ends at a bit.
+	eager    []uint64
+	eagerEnd uint64
+}
+
+// fileDecls is a range of header.fileDecls, and the entry of the file that has them.
+type fileDecls struct {
+	entry        int
+	first, count uint64
+}
+
+// SortDefinitions changes a precompiled header in place, and reports whether anything moved.
+func SortDefinitions(data []byte) (bool, error) {
+	h, err := read(data)
+	if err != nil || len(h.eager) < 2 {
+		return false, err
+	}
+	firstID, ok := h.findFirstID()
+	if !ok {
+		return false, errors.New("its declarations are numbered in an unknown way")
+	}
+	places := map[uint64][]uint64{}
+	for _, id := range h.eager {
+		at, _ := h.locationOf(id - firstID)
+		places[id] = h.sources.placeOf(at)
+	}
+	sorted := slices.Clone(h.eager)
+	slices.SortStableFunc(sorted, func(a, b uint64) int { return slices.Compare(places[a], places[b]) })
+	if slices.Equal(sorted, h.eager) {
+		return false, nil
+	}
+	err = bitstream.Reorder(data, h.eagerEnd, sorted)
+	return err == nil, err
+}
+
+func read(data []byte) (*header, error) {
+	if !bytes.HasPrefix(data, []byte(magic)) {
+		return nil, errors.New("not a precompiled header")
+	}
+	h := &header{}
+	var reader *bitstream.Reader
+	wanted := func(block uint64) bool { return block == blockAST || block == blockSources || block == blockControl }
+	reader = bitstream.NewReader(data, wanted, func(block uint64, r *bitstream.Record) {
+		switch {
+		case block == blockSources:
+			h.addSource(r)
+		case block == blockControl && r.Code == recordMetadata:
+			h.release = r.Operand(2)
+		case block == blockAST && r.Code == recordDeclOffsets:
+			h.decls = r.Blob
+		case block == blockAST && r.Code == recordFileDecls:
+			h.fileDecls = r.Blob
+		case block == blockAST && r.Code == recordEagerDecls:
+			h.eager, h.eagerEnd = slices.Clone(r.Operands), reader.Bit()
+		}
+	})
+	for more := true; more && h.decls == nil; {
+		more = reader.Next()
+	}
+	return h, reader.Err()
+}
+
+func (h *header) addSource(r *bitstream.Record) {
+	parent := r.Operand(1)
+	switch r.Code {
+	case recordFile:
+		h.files = append(h.files, fileDecls{len(h.sources), r.Operand(6), r.Operand(7)})
+	case recordBuffer:
+	case recordExpansion:
+		spelling := parent
+		if parent = r.Operand(2); h.release < firstWholeLocations && spelling != 0 && parent != 0 {
+			parent = spelling + unzigzag(parent-1)
+		}
+	default:
+		return
+	}
+	h.sources = append(h.sources, source{start: uint32(r.Operand(0)) + reservedOffsets, parent: location(parent)})
+}
+
+func unzigzag(n uint64) uint64 { return n>>1 ^ -(n & 1) }
+
+func (h *header) locationOf(index uint64) (location, bool) {
+	if index >= uint64(len(h.decls)/declOffsetSize) {
+		return 0, false
+	}
+	return location(binary.LittleEndian.Uint32(h.decls[index*declOffsetSize:])), true
+}
+
+// findFirstID finds the id of the first declaration that is not built in, which differs
+// from release to release. Only the right one puts every file's declarations in that file.
+func (h *header) findFirstID() (uint64, bool) {
+	fits := func(firstID uint64) bool {
+		ids := h.fileDecls
+		for _, f := range h.files {
+			if total := uint64(len(ids) / idSize); f.first > total || f.count > total-f.first {
+				return false
+			}
+			for i := range f.count {
+				at, ok := h.locationOf(binary.LittleEndian.Uint64(ids[(f.first+i)*idSize:]) - firstID)
+				if !ok || !at.isInMacro() && h.sources.entryOf(at) != f.entry {
+					return false
+				}
+			}
+		}
+		return true
+	}
+	for firstID := range uint64(maxPredefined) {
+		if fits(firstID) {
+			return firstID, true
+		}
+	}
+	return 0, false
+}

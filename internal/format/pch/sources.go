@@ -1,0 +1,47 @@
+package pch
+
+import (
+	"math"
+	"slices"
+	"sort"
+)
+
+// location is an offset into all that the preprocessor read, above a bit that is set inside a macro's expansion.
+type location uint32
+
+func (l location) isInMacro() bool { return l&1 != 0 }
+func (l location) offset() uint32  { return uint32(l >> 1) }
+
+const (
+	// reservedOffsets come before the first source's.
+	reservedOffsets = 2
+	// maxNesting is above the depth to which headers and macros nest.
+	maxNesting = 1000
+)
+
+// source is a file or a macro's expansion, and where it was included or expanded.
+type source struct {
+	start  uint32
+	parent location
+}
+
+// sources are in the order in which the preprocessor entered them. The first is the main file.
+type sources []source
+
+// entryOf returns the index of the source that a location is in, or -1.
+func (s sources) entryOf(at location) int {
+	return sort.Search(len(s), func(i int) bool { return s[i].start > at.offset() }) - 1
+}
+
+// placeOf returns the offsets that lead from the outermost source to a location. They sort in the order of reading.
+func (s sources) placeOf(at location) []uint64 {
+	var place []uint64
+	for entry := s.entryOf(at); entry >= 0 && len(place) < maxNesting; entry = s.entryOf(at) {
+		if place, at = append(place, uint64(at.offset())), s[entry].parent; entry == 0 {
+			// The main file is entered first, but read after the command line's headers.
+			place = append(place, math.MaxUint64)
+		}
+	}
+	slices.Reverse(place)
+	return place
+}

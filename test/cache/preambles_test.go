@@ -1,0 +1,155 @@
+package cache
+
+import (
+	"regexp"
+	"strings"
+	"testing"
+)
+
+// Each of these is right from the source, and wrong from a precompiled header.
+func TestPreambleHazards(t *testing.T) {
+	t.Parallel()
+	const launch = "template <class F> __global__ void apply(F f) { f(); }\n"
+	hazards := map[string]struct{ header, code string }{
+		"variable that only a header's host code uses": {
+			"inline __device__ int counter;\ninline void touch() { use_variable(&counter); }\n", "void f() { touch(); }\n",
+		},
+		"lambdas at namespace scope": {
+			launch + "auto first = [] __device__ {};\n", "auto second = [] __device__ {};\nvoid f() { apply<<<1, 1>>>(second); }\n",
+		},
+		"path of a header": {
+			"inline const char *here(const char *f = __builtin_FILE()) { return f; }\ninline const char *there() { return here(); }\n",
+			"const char *f() { return there(); }\n",
+		},
+		"name of the main file": {"inline const char *base() { return __BASE_FILE__; }\n", "const char *f() { return base(); }\n"},
+	}
+	for name, h := range hazards {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			p := newProject(t)
+			p.write("second/value.h", valueHeader("1")+h.header)
+			p.write("k.cu", source+h.code)
+			p.warm()
+			p.replace("k.cu", "* SCALE", "+ SCALE")
+			p.buildRight()
+		})
+	}
+}
+
+// Clang holds this error back until the function is emitted, and a precompiled header forgets it.
+func TestPreambleHidesNoError(t *testing.T) {
+	t.Parallel()
+	for _, callee := range []string{"__host__", "__device__"} {
+		p := newProject(t)
+		p.flags = append(p.flags, "-fgpu-rdc")
+		p.write("second/value.h", valueHeader("1")+callee+" int one_sided();\ninline __host__ __device__ int both() { return one_sided(); }\n")
+		p.warm()
+		p.write("k.cu", strings.ReplaceAll(p.read("k.cu"), "value()", "both()"))
+		if out, err := p.command("k.o").CombinedOutput(); err == nil || !strings.Contains(string(out), "reference to "+callee+" function") {
+			t.Errorf("%v, and no error from clang:\n%s", err, out)
+		}
+	}
+}
+
+// Under -fgpu-rdc a static variable gets its unit suffix only if clang remembers that host code used it.
+func TestPreambleKeepsUnitSuffix(t *testing.T) {
+	t.Parallel()
+	p := newProject(t)
+	p.flags = append(p.flags, "-fgpu-rdc")
+	p.write("second/value.h", valueHeader("1")+"static __device__ int hits;\n#if HOST_ONLY\ninline void touch() { use_variable(&hits); }\n#endif\n")
+	p.write("k.cu", source+"#if HOST_ONLY\nvoid f() { touch(); }\n#endif\n")
+	warm := p.warm()
+	p.env = p.env.With("TWINCC_CACHE", "off")
+	if cold, _ := p.build(); cold != warm || !strings.Contains(warm, "_ZL4hits__static__") {
+		t.Fatal("the object depends on the cache, or the variable has no suffix")
+	}
+}
+
+func TestPreambleRepeatsWarnings(t *testing.T) {
+	t.Parallel()
+	colours := regexp.MustCompile(`\x1b\[[\d;]*m`)
+	for _, colour := range []string{"-fno-color-diagnostics", "-fcolor-diagnostics"} {
+		p := newProject(t)
+		p.flags = append(p.flags, "-Iwarns", "-Wall", colour)
+		p.write("warns/warns.h", "inline void early() { int unused; }\nstatic void never() {}\n")
+		p.write("warns/late.h", "template <class T> void late(T t) { t == 1; }\n")
+		p.write("k.cu", "// One.\n#include <warns.h>\n\n#include <late.h>\n"+source+"void f() { int unused; late(1); }\n")
+		p.warm()
+		p.write("k.cu", "// Two.\n"+p.read("k.cu"))
+		_, said := p.build()
+		plain, err := p.env.Command(p.dir, "clang++", append(p.flags, "k.cu")...).CombinedOutput()
+		if err != nil || !strings.Contains(said, "used a preamble") || !strings.HasSuffix(colours.ReplaceAllString(said, ""), colours.ReplaceAllString(string(plain), "")) {
+			t.Fatalf("%v\ntwincc said:\n%s\nclang said:\n%s", err, said, plain)
+		}
+	}
+}
+
+// A file that is all inside an #if gets a preamble of the includes in it, whichever branch a side takes.
+func TestPreambleInsideCondition(t *testing.T) {
+	t.Parallel()
+	p := newProject(t)
+	p.write("first/guarded.h", "#ifdef GUARDED\n#error read twice\n#endif\n#define GUARDED\nconstexpr int guarded = 4;\n")
+	p.write("k.cu", `#ifndef ONCE
+#define ONCE
+#include "case.h"
+#if HOST_ONLY
+#include <guarded.h>
+int host() { return guarded + __LINE__; }
+#elif defined(GUARDED)
+#error the wrong branch
+#else
+#include <value.h>
+__device__ int device() { return value() + __LINE__; }
+#endif
+__global__ void k(int *out) { *out = 3 * __LINE__; }
+#endif
+`)
+	p.warm()
+	p.replace("k.cu", "3 *", "5 *")
+	p.buildRight("used a preamble for host", "used a preamble for sm_75")
+	p.replace("first/guarded.h", "= 4", "= 6")
+	p.buildRight()
+}
+
+// Targets share a preamble though each has include folders of its own, until a header appears in one of those.
+func TestPreambleAcrossSearchPaths(t *testing.T) {
+	t.Parallel()
+	p := newProject(t)
+	p.write("second/value.h", "#include <deep/factor.h>\n"+valueHeader("factor"))
+	p.write("second/deep/factor.h", "constexpr int factor = 2;\n")
+	p.warm()
+	p.write("own/deep/unrelated.h", "")
+	p.flags = append([]string{"-Iown"}, p.flags...)
+	first := p.buildRight("used a preamble for host")
+	p.write("own/deep/factor.h", "constexpr int factor = 9;\n")
+	if p.buildRight() == first {
+		t.Fatal("the new header changed nothing")
+	}
+}
+
+// The padding in a constant looks much like the shadow of a device variable, and std::terminate like a function of the other side.
+func TestPreambleIsNotDoubtedWithoutCause(t *testing.T) {
+	t.Parallel()
+	p := newProject(t)
+	p.write("second/value.h", valueHeader("1")+"namespace std { [[noreturn]] void terminate() noexcept; }\ninline void stop() { std::terminate(); }\n")
+	p.write("k.cu", source+`struct Empty {};
+struct Padded { Empty e; int a, b; };
+Padded padded = {{}, 1, 2};
+__device__ __attribute__((noinline)) int may_throw(int *p) { return *p; }
+__global__ void careful(int *p) { [&]() noexcept { *p = may_throw(p); }(); }
+void f() { stop(); }
+`)
+	p.warm()
+	p.replace("k.cu", "* SCALE", "+ SCALE")
+	p.buildRight("used a preamble for host")
+}
+
+// After a precompiled header, clang initializes the outermost objects first.
+func TestPreambleKeepsOrderOfInitialization(t *testing.T) {
+	t.Parallel()
+	p := newProject(t)
+	p.write("second/value.h", valueHeader("1")+"int next();\nnamespace a { namespace b { static int first = next(); } }\nstatic int second = next();\n")
+	p.build()
+	p.replace("k.cu", "* SCALE", "+ SCALE")
+	p.buildRight("made a preamble for host", "used a preamble for host")
+}
