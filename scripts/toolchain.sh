@@ -40,7 +40,8 @@ install_packages() {
     "(https://mamba.readthedocs.io), and this script will fetch the rest."
   echo "toolchain: installing $name into $prefix" >&2
   rm -rf "$prefix"
-  "$manager" create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge "$@" >&2
+  "$manager" create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge "$@" >&2 ||
+    fail "cannot install $* from conda-forge"
 }
 
 # has_tools DIR TOOL... succeeds if DIR holds every TOOL.
@@ -137,6 +138,8 @@ setup_openmp() {
   while read -r dir; do
     if has_tools "$dir" clang++ clang-linker-wrapper && [ -e "$dir/../lib/libomptarget.so" ] &&
       [[ $("$dir/clang++" -dumpversion) == 22.* ]]; then
+      # The runtime needs the system's linker, which an active conda environment would hide.
+      add_path /usr/bin
       add_path "$dir"
       set_variable LD_LIBRARY_PATH "${dir%/*}/lib"
       set_variable OMP_TARGET_OFFLOAD mandatory

@@ -1,10 +1,12 @@
 package cpptext
 
 import (
+	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/twincc/twincc/internal/entity"
 )
@@ -34,6 +36,7 @@ type markedFile struct {
 // ParsePreprocessed indexes preprocessor output.
 func ParsePreprocessed(text string) *Preprocessed {
 	p := &Preprocessed{text: text, byFile: map[string][]int{}}
+	p.pieces = make([]piece, 0, strings.Count(text, "\n"))
 	files := map[string]*markedFile{}
 	file, line := &markedFile{}, 1
 	for at := 0; at < len(text); {
@@ -79,11 +82,14 @@ func newMarkedFile(marker string) *markedFile {
 	return f
 }
 
+// workingFolder is asked for once, since each look-up by a relative path needs it.
+var workingFolder = sync.OnceValues(os.Getwd)
+
 func absolute(path string) string {
-	if resolved, err := filepath.Abs(path); err == nil {
-		return resolved
+	if folder, err := workingFolder(); err == nil && !filepath.IsAbs(path) {
+		return filepath.Join(folder, path)
 	}
-	return path
+	return filepath.Clean(path)
 }
 
 // between returns the pieces of a range of lines.

@@ -91,8 +91,9 @@ func (p *pass) irEdits() llvmir.Edits {
 
 func (p *pass) rewrite(edits llvmir.Edits) ([]byte, error) {
 	defer p.Span("rewrite "+p.name, nil)()
-	var ir bytes.Buffer
-	if err := p.product.Write(&ir, edits); err != nil {
+	// Growing would copy it again and again.
+	ir := bytes.NewBuffer(make([]byte, 0, p.product.Size(edits)))
+	if err := p.product.Write(ir, edits); err != nil {
 		return nil, err
 	}
 	// The id is as long as its placeholder, so no length in the IR changes.

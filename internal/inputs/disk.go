@@ -132,6 +132,7 @@ func (d *Disk) read(path string) contents {
 		data, _ := buffers.Get().(*bytes.Buffer)
 		defer buffers.Put(data)
 		data.Reset()
+		data.Grow(int(stamp.Size) + bytes.MinRead)
 		if _, err := data.ReadFrom(file); err != nil {
 			return contents{}
 		}

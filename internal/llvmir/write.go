@@ -89,6 +89,20 @@ func (m *Module) Write(out io.Writer, edits Edits) error {
 	return w.out.Flush()
 }
 
+// Size is about what Write prints. Debug information is mostly nodes, and the rest shrinks a little without it.
+func (m *Module) Size(edits Edits) int {
+	size := 0
+	for _, it := range m.items {
+		size += len(it.text)
+	}
+	if !edits.StripDebug {
+		for _, text := range m.nodeText {
+			size += len(text) + len("!123456 = \n")
+		}
+	}
+	return size
+}
+
 // put ignores errors, because a bufio.Writer reports its first one again from Flush.
 func (w *writer) put(texts ...string) {
 	for _, text := range texts {

@@ -14,8 +14,8 @@ import (
 
 // Once there is much IR, that is most of the heap and holds no pointers, so collecting often costs little.
 const (
-	tightGCPercent = 40
-	muchIR         = 1 << 20
+	tightGCPercent = 60
+	muchIR         = 8 << 20
 )
 
 // Emitted is the result of a front end.
