@@ -85,7 +85,11 @@ func (d *Disk) Holds(folder string, names []string) bool {
 	}
 	return slices.ContainsFunc(names, func(name string) bool {
 		first, _, _ := strings.Cut(name, "/")
-		return leads[first] && d.stamp(folder+"/"+name) != Stamp{}
+		if !leads[first] {
+			return false
+		}
+		_, isRegular := stampOf(folder + "/" + name)
+		return isRegular
 	})
 }
 

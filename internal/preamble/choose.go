@@ -8,11 +8,14 @@ import (
 
 // Making a preamble costs more than a compile, so one is made only on evidence
 // that it will be used: other files begin the same way, or this one is being edited.
+// Those others have been compiled, or are the next in a folder that is being built.
 
 // Sighting is one source's visit to a level.
 type Sighting struct {
-	Source uint64
-	At     time.Time
+	Source, Folder uint64
+	At             time.Time
+	// Making is set if the source went on to make the level's preamble.
+	Making bool
 }
 
 // Sightings holds the latest visits to each level, by the level's hash.
@@ -23,6 +26,10 @@ const (
 	// With one at hand a longer one saves less, so it takes more.
 	filesForFirst  = 2
 	filesForLonger = 4
+	// Files that are still to come are better evidence, but some will not be built.
+	filesAhead = 3
+	// A build that has not come back to a folder in this time is over.
+	buildPause = 5 * time.Minute
 
 	maxSightings = filesForLonger + 1
 	maxLevels    = 4000
@@ -42,10 +49,12 @@ func (s Sightings) Note(levels []uint64, visit Sighting) {
 // Evidence is what is known of a source when its front end is about to run.
 type Evidence struct {
 	Levels []Level
-	// Hashes identify the levels, as Source does the source, in Sightings.
+	// Hashes identify the levels in Sightings, and Visit is this source's.
 	Hashes    []uint64
-	Source    uint64
+	Visit     Sighting
 	Sightings Sightings
+	// Neighbours returns the texts of the sources beside this one that have not been built yet.
+	Neighbours func() []string
 	// Built is the longest level that has a preamble, or -1. No level from Rejected on can have one.
 	Built, Rejected int
 	BuiltAt         time.Time
@@ -61,6 +70,9 @@ func Choose(e Evidence) int {
 	if e.Rebuilding {
 		own = e.stableLevel()
 	}
+	if begun := e.levelBegun(); begun > max(e.Built, own) {
+		return begun
+	}
 	needed := filesForFirst
 	if e.Built >= 0 {
 		needed = filesForLonger
@@ -71,6 +83,9 @@ func Choose(e Evidence) int {
 			chosen = level
 			break
 		}
+	}
+	if !e.Rebuilding && e.Built <= 0 && e.isFolderBeingBuilt() {
+		chosen = max(chosen, e.levelAhead())
 	}
 	// Whatever spoils a preamble is most likely in the project's own headers.
 	if chosen >= e.Rejected {
@@ -87,11 +102,46 @@ func Choose(e Evidence) int {
 func (e Evidence) others(level int) int {
 	count := 0
 	for _, s := range e.Sightings[e.Hashes[level]] {
-		if s.Source != e.Source && s.At.After(e.ChangedAt) && s.At.After(e.BuiltAt) {
+		if s.Source != e.Visit.Source && s.At.After(e.ChangedAt) && s.At.After(e.BuiltAt) {
 			count++
 		}
 	}
 	return count
+}
+
+// levelBegun is the longest level whose preamble another compile has set out to make, or -1.
+// Waiting for that is cheaper than making a slightly longer one beside it.
+func (e Evidence) levelBegun() int {
+	for level := e.Rejected - 1; level > 0; level-- {
+		if slices.ContainsFunc(e.Sightings[e.Hashes[level]], func(s Sighting) bool {
+			return s.Making && s.Source != e.Visit.Source && s.At.After(e.ChangedAt) && e.Visit.At.Sub(s.At) < buildPause
+		}) {
+			return level
+		}
+	}
+	return -1
+}
+
+func (e Evidence) isFolderBeingBuilt() bool {
+	return slices.ContainsFunc(e.Sightings[e.Hashes[0]], func(s Sighting) bool {
+		return s.Source != e.Visit.Source && s.Folder == e.Visit.Folder && e.Visit.At.Sub(s.At) < buildPause
+	})
+}
+
+// levelAhead is the longest level that enough of the neighbours have, and half of them, or -1.
+func (e Evidence) levelAhead() int {
+	neighbours, sharing := e.Neighbours(), map[string]int{}
+	for _, text := range neighbours {
+		for _, level := range Levels(text) {
+			sharing[level.Text()]++
+		}
+	}
+	for level, l := range slices.Backward(e.Levels) {
+		if sharing[l.Text()] >= max(filesAhead, len(neighbours)/2) {
+			return level
+		}
+	}
+	return -1
 }
 
 // stableLevel is the longest level that leaves out the headers which are being edited.

@@ -49,9 +49,14 @@ func TestChoose(t *testing.T) {
 	seen := func(upTo int, sources ...uint64) Sightings {
 		s := Sightings{}
 		for _, source := range sources {
-			s.Note([]uint64{0, 1, 2, 3, 4}[:upTo+1], Sighting{source, now})
+			s.Note([]uint64{0, 1, 2, 3, 4}[:upTo+1], Sighting{Source: source, At: now})
 		}
 		return s
+	}
+	ahead := func(count int) func() []string {
+		return func() []string {
+			return slices.Repeat([]string{"#include <vector>\n#include <lib/all.h>\n#include <other>\n"}, count)
+		}
 	}
 	cases := map[string]struct {
 		Evidence
@@ -59,6 +64,12 @@ func TestChoose(t *testing.T) {
 	}{
 		"first compile":                {Evidence{Sightings: seen(4, 0)}, -1},
 		"second file":                  {Evidence{Sightings: seen(3, 7)}, -1},
+		"first of many":                {Evidence{Sightings: seen(4, 0), Neighbours: ahead(9)}, -1},
+		"second of many":               {Evidence{Sightings: seen(0, 7), Neighbours: ahead(3)}, 2},
+		"second of few":                {Evidence{Sightings: seen(0, 7), Neighbours: ahead(2)}, -1},
+		"after another folder's":       {Evidence{Sightings: seen(0, 7), Visit: Sighting{Folder: 1}, Neighbours: ahead(9)}, -1},
+		"long after the first":         {Evidence{Sightings: seen(0, 7), Visit: Sighting{At: now.Add(time.Hour)}, Neighbours: ahead(9)}, -1},
+		"while one is being made":      {Evidence{Sightings: Sightings{0: {{Source: 7}}, 1: {{Source: 7, At: now, Making: true}}}, Neighbours: ahead(9)}, 1},
 		"third file":                   {Evidence{Sightings: seen(3, 7, 8)}, 3},
 		"longer, for too few":          {Evidence{Sightings: seen(3, 7, 8), Built: 2}, 1},
 		"longer, for enough":           {Evidence{Sightings: seen(3, 5, 6, 7, 8), Built: 2}, 3},
@@ -73,6 +84,9 @@ func TestChoose(t *testing.T) {
 	for name, c := range cases {
 		// The table counts Built from one, and leaves Rejected out, so that zero means none.
 		c.Levels, c.Hashes, c.Built = levels, []uint64{0, 1, 2, 3, 4}, c.Built-1
+		if c.Neighbours == nil {
+			c.Neighbours = ahead(0)
+		}
 		if c.Rejected == 0 {
 			c.Rejected = len(levels)
 		}

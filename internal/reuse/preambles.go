@@ -3,8 +3,6 @@ package reuse
 import (
 	"bytes"
 	"context"
-	"crypto/sha256"
-	"encoding/binary"
 	"slices"
 	"strconv"
 	"strings"
@@ -37,10 +35,7 @@ type precompiled struct {
 	snapshots []*inputs.Snapshot
 }
 
-type (
-	sightingsKey struct{ Flags cache.Key }
-	shunKey      struct{ Build cache.Build }
-)
+type shunKey struct{ Build cache.Build }
 
 // runWithPreamble runs a front end on a preamble, which it makes if that is worth it.
 // If there is none, or the result might not be the same without, the evidence is nil.
@@ -98,63 +93,6 @@ func (p side) canUsePreamble(job plan.Job) bool {
 	return (kind == "" || strings.HasPrefix(kind, "line-") || cc1.IsSurveying(job)) && job.Value("-x") == job.Language() &&
 		!job.Has("-include-pch", "-femit-all-decls", "-Wunused-macros", "-Weverything", "-debug-info-macro", "-ftrigraphs",
 			"-fcoverage-mapping", "-verify*", "-fopenmp*", "-foffload-implicit-host-device-templates")
-}
-
-func (p side) choosePreamble(ctx context.Context, job plan.Job) (cut, *precompiled, error) {
-	end := p.Span("look up preamble "+p.name, nil)
-	cuts, flags := p.cuts(job)
-	e := preamble.Evidence{Built: -1, Rejected: len(cuts), Source: shortHash(sha256.Sum256([]byte(p.history.Source)))}
-	for _, c := range cuts {
-		e.Levels, e.Hashes = append(e.Levels, c.Level), append(e.Hashes, shortHash(c.key))
-	}
-	var built *precompiled
-	for level := len(cuts) - 1; level >= 0 && built == nil; level-- {
-		if made := p.findPreamble(job, cuts[level]); made != nil && made.Rejected != "" {
-			e.Rejected = level
-		} else if made != nil {
-			built, e.Built, e.BuiltAt = made, level, made.Made
-		}
-	}
-	p.addHistory(&e)
-	e.Sightings = p.sight(ctx, cache.KeyOf(sightingsKey{flags}), e)
-	level := preamble.Choose(e)
-	end()
-	if level > e.Built && (level > 0 || job.Has("-include")) {
-		if made, err := p.makePreamble(ctx, job, cuts[level]); err != nil || made != nil && made.Rejected == "" {
-			return cuts[level], made, err
-		}
-	}
-	if built == nil {
-		p.cache.Count(cache.Preamble, cache.Miss)
-	}
-	return cuts[max(e.Built, 0)], built, nil
-}
-
-func shortHash(sum [sha256.Size]byte) uint64 { return binary.LittleEndian.Uint64(sum[:]) }
-
-func (u *Unit) addHistory(e *preamble.Evidence) {
-	e.Rebuilding = len(u.changes) > 0
-	for _, change := range u.changes {
-		if change.IsFolder || change.Path == strings.TrimPrefix(u.source, "./") {
-			continue
-		}
-		e.ChangedHeaders = append(e.ChangedHeaders, change.Path)
-		if at := u.cache.Disk.ChangeTime(change.Path); at.After(e.ChangedAt) {
-			e.ChangedAt = at
-		}
-	}
-}
-
-// sight tells later compiles of this source's levels, and returns what earlier ones have told.
-func (p side) sight(ctx context.Context, key cache.Key, e preamble.Evidence) preamble.Sightings {
-	sightings := preamble.Sightings{}
-	if unlock, ok := p.cache.Lock(ctx, key, time.Second); ok {
-		defer unlock()
-		p.cache.Get(key, &sightings)
-		sightings.Note(e.Hashes, preamble.Sighting{Source: e.Source, At: time.Now()})
-		p.cache.Put(key, sightings)
-	}
-	return sightings
 }
 
 // runAfter runs a front end on what follows a cut in a text of the source, and says why the result

@@ -55,9 +55,10 @@ func runScript(t *testing.T, file string) {
 		return slices.Contains(os.Environ(), entry) || strings.HasPrefix(entry, "PWD=")
 	})
 	variables = variables.With("ROOT", root).With("CASES", filepath.Join(root, "test", "testdata", "cases"))
-	for _, language := range toolchain.Languages {
-		if flags := env.Get(language.FlagsVariable); flags != "" {
-			variables = variables.With(language.FlagsVariable, flags)
+	// The developer's shell may have set these just as a toolchain does.
+	for _, key := range []string{toolchain.CUDA.FlagsVariable, toolchain.HIP.FlagsVariable, "CUDA_PATH"} {
+		if value := env.Get(key); value != "" {
+			variables = variables.With(key, value)
 		}
 	}
 	if slices.ContainsFunc(needs, func(name string) bool { return strings.HasPrefix(name, "clang") }) {

@@ -115,7 +115,7 @@ __global__ void k(int *out) { *out = 3 * __LINE__; }
 func TestPreambleAcrossSearchPaths(t *testing.T) {
 	t.Parallel()
 	p := newProject(t)
-	p.write("second/value.h", "#include <deep/factor.h>\n"+valueHeader("factor"))
+	p.write("second/value.h", "#define HERE \".\"\n#include <deep/factor.h>\n"+valueHeader("factor"))
 	p.write("second/deep/factor.h", "constexpr int factor = 2;\n")
 	p.warm()
 	p.write("own/deep/unrelated.h", "")
