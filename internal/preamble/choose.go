@@ -53,7 +53,7 @@ type Evidence struct {
 	Hashes    []uint64
 	Visit     Sighting
 	Sightings Sightings
-	// Neighbours returns the texts of the sources beside this one that have not been built yet.
+	// Neighbours returns the texts of the sources beside this one that have not been built with these flags yet.
 	Neighbours func() []string
 	// Built is the longest level that has a preamble, or -1. No level from Rejected on can have one.
 	Built, Rejected int
@@ -73,19 +73,9 @@ func Choose(e Evidence) int {
 	if begun := e.levelBegun(); begun > max(e.Built, own) {
 		return begun
 	}
-	needed := filesForFirst
-	if e.Built >= 0 {
-		needed = filesForLonger
-	}
-	chosen := own
-	for level := len(e.Levels) - 1; level > own; level-- {
-		if e.others(level) >= needed {
-			chosen = level
-			break
-		}
-	}
-	if !e.Rebuilding && e.Built <= 0 && e.isFolderBeingBuilt() {
-		chosen = max(chosen, e.levelAhead())
+	chosen := max(own, e.sharedLevel())
+	for chosen >= e.Rejected && e.Levels[chosen].Open > 0 {
+		chosen--
 	}
 	// Whatever spoils a preamble is most likely in the project's own headers.
 	if chosen >= e.Rejected {
@@ -94,6 +84,35 @@ func Choose(e Evidence) int {
 		}
 	}
 	return max(chosen, e.Built)
+}
+
+// sharedLevel is the longest level that enough other sources have, or -1.
+func (e Evidence) sharedLevel() int {
+	needed := filesForFirst
+	if e.Built >= 0 {
+		needed = filesForLonger
+	}
+	looksAhead := !e.Rebuilding && e.Built < len(e.Levels)-1 && e.isFolderBeingBuilt()
+	var neighbours []string
+	if looksAhead {
+		neighbours = e.Neighbours()
+	}
+	ahead := map[string]int{}
+	for _, text := range neighbours {
+		for _, level := range Levels(text) {
+			ahead[level.Text()]++
+		}
+	}
+	isElsewhere := func(s Sighting) bool { return s.Folder != e.Visit.Folder }
+	for level, l := range slices.Backward(e.Levels) {
+		coming := ahead[l.Text()]
+		// All who could have used a longer one are built already.
+		isLate := looksAhead && e.Built >= 0 && coming < filesAhead && !slices.ContainsFunc(e.Sightings[e.Hashes[level]], isElsewhere)
+		if e.others(level) >= needed && !isLate || e.Built <= 0 && coming >= max(filesAhead, len(neighbours)/2) {
+			return level
+		}
+	}
+	return -1
 }
 
 // others counts the other sources at a level. A header that is being edited would
@@ -126,22 +145,6 @@ func (e Evidence) isFolderBeingBuilt() bool {
 	return slices.ContainsFunc(e.Sightings[e.Hashes[0]], func(s Sighting) bool {
 		return s.Source != e.Visit.Source && s.Folder == e.Visit.Folder && e.Visit.At.Sub(s.At) < buildPause
 	})
-}
-
-// levelAhead is the longest level that enough of the neighbours have, and half of them, or -1.
-func (e Evidence) levelAhead() int {
-	neighbours, sharing := e.Neighbours(), map[string]int{}
-	for _, text := range neighbours {
-		for _, level := range Levels(text) {
-			sharing[level.Text()]++
-		}
-	}
-	for level, l := range slices.Backward(e.Levels) {
-		if sharing[l.Text()] >= max(filesAhead, len(neighbours)/2) {
-			return level
-		}
-	}
-	return -1
 }
 
 // stableLevel is the longest level that leaves out the headers which are being edited.

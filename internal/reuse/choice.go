@@ -15,13 +15,21 @@ import (
 	"github.com/twincc/twincc/internal/preamble"
 )
 
-type sightingsKey struct{ Flags cache.Key }
+type (
+	sightingsKey struct{ Flags cache.Key }
+	// A visitKey has an entry once a front end with these flags has come to the source.
+	visitKey struct {
+		Flags  cache.Key
+		Source string
+	}
+)
 
 // choosePreamble gathers the evidence for preamble.Choose, and makes what that asks for. There may be none.
 func (p side) choosePreamble(ctx context.Context, job plan.Job) (cut, *precompiled, error) {
 	end := p.Span("look up preamble "+p.name, nil)
 	cuts, flags := p.cuts(job)
-	e := preamble.Evidence{Built: -1, Rejected: len(cuts), Neighbours: p.neighbours}
+	e := preamble.Evidence{Built: -1, Rejected: len(cuts), Neighbours: func() []string { return p.neighbours(flags) }}
+	p.cache.Put(cache.KeyOf(visitKey{flags, p.history.Source}), true)
 	e.Visit = preamble.Sighting{
 		Source: shortHash(sha256.Sum256([]byte(p.history.Source))), Folder: shortHash(sha256.Sum256([]byte(filepath.Dir(p.history.Source)))), At: time.Now(),
 	}
@@ -91,8 +99,8 @@ const (
 	neighbourBytes = 16 << 10
 )
 
-// neighbours returns how the sources of the same kind begin that are beside this one, and new to the cache.
-func (u *Unit) neighbours() []string {
+// neighbours returns how the sources of the same kind begin that are beside this one, and new to these flags.
+func (u *Unit) neighbours(flags cache.Key) []string {
 	folder := filepath.Dir(u.history.Source)
 	entries, _ := os.ReadDir(folder)
 	var texts []string
@@ -101,7 +109,7 @@ func (u *Unit) neighbours() []string {
 			continue
 		}
 		path := filepath.Join(folder, entry.Name())
-		if _, built := u.cache.Verdict(path); built {
+		if u.cache.Get(cache.KeyOf(visitKey{flags, path}), new(bool)) {
 			continue
 		}
 		if file, err := os.Open(path); err == nil {
