@@ -71,7 +71,11 @@ func (p *pass) irEdits() llvmir.Edits {
 	edits.Hoist = preamble.Displaced(p.product)
 	edits.Contract = cc1.FusesEverywhere(p.jobs[p.index])
 	if p.debugNeed() == cc1.NoDebug {
-		stripping := p.product.Stripping(p.namedByDebug)
+		var named []string
+		if p.preamble != nil {
+			named = p.preamble.NamedByDebug
+		}
+		stripping := p.product.Stripping(named)
 		edits.StripDebug, edits.Postpone = true, stripping.Postpone
 		maps.Copy(edits.Remove, stripping.Remove)
 	}

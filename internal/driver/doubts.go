@@ -43,10 +43,10 @@ func (u *unit) checkPreambles() error {
 
 // mayHideError goes through the inline functions of the project's own precompiled headers.
 func (p *pass) mayHideError() bool {
-	precompiled, locate := map[string]bool{}, cc1.Locator(p.job.Without("-fdebug-prefix-map=*"), p.source)
-	for _, header := range p.precompiled {
-		precompiled[locate(".", header)] = true
+	if p.preamble == nil {
+		return false
 	}
+	precompiled := p.asInPositions(p.preamble.UserHeaders)
 	// Host code calls much that is defined elsewhere. Only what a device has too is suspect there.
 	isSuspect := func(callee string) bool {
 		return p != p.host || slices.ContainsFunc(p.devices, func(device *pass) bool { return device.product.Global(callee) != nil })
@@ -54,4 +54,13 @@ func (p *pass) mayHideError() bool {
 	return len(precompiled) > 0 && slices.ContainsFunc(p.survey.Module.Globals, func(g *llvmir.Global) bool {
 		return g.IsFunction() && g.IsDiscardable() && precompiled[p.survey.DefinedAt(g).File] && preamble.MayHideError(p.survey.Module, g, isSuspect)
 	})
+}
+
+// asInPositions returns a set of files under the names that positions give them.
+func (p *pass) asInPositions(paths []string) map[string]bool {
+	files, locate := map[string]bool{}, cc1.Locator(p.job.Without("-fdebug-prefix-map=*"), p.source)
+	for _, path := range paths {
+		files[locate(".", path)] = true
+	}
+	return files
 }

@@ -50,8 +50,8 @@ type translation struct {
 	product *llvmir.Module
 	survey  *survey.Pass
 	headers []string
-	// precompiled are the project's headers in a preamble, and namedByDebug what its debug information would have named.
-	precompiled, namedByDebug []string
+	// preamble is nil if the front end used none.
+	preamble *reuse.Preamble
 }
 
 // once remembers a result that several goroutines may ask for.
@@ -131,7 +131,7 @@ func (p *pass) translate(ctx context.Context, job plan.Job, edits session.Edits)
 	if err != nil || product.Failed() {
 		return translation{}, product.Result, err
 	}
-	t.headers, t.precompiled, t.namedByDebug = product.Headers, product.Precompiled, product.NamedByDebug
+	t.headers, t.preamble = product.Headers, product.Preamble
 	if need == cc1.OtherDebug {
 		t.product, err = session.ParseIR(product.IR)
 	} else if t.survey, err = p.read(product.IR, forProduct); err == nil {

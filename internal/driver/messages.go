@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -55,10 +56,26 @@ func (p *pass) isSilenced(ctx context.Context, g reuse.Generated) bool {
 	if len(remarks) < warnings || warnings == 0 {
 		return false
 	}
-	text, err := questioned{p, ctx}.Preprocess()
-	if err != nil {
-		return false
+	positions := p.positionsOf(remarks)
+	check := func() bool {
+		text, err := questioned{p, ctx}.Preprocess()
+		return err == nil && !slices.ContainsFunc(positions, func(at entity.Position) bool {
+			return !text.Ignores(at, "-Wpass-failed", "-Wpass-failed=transform-warning", "-Weverything")
+		})
 	}
+	if p.preamble == nil {
+		return check()
+	}
+	own := p.asInPositions(p.preamble.Beyond)
+	if slices.ContainsFunc(positions, func(at entity.Position) bool { return own[at.File] || !cc1.Exists(at.File) }) {
+		return check()
+	}
+	return p.cached.Silences(p.preamble, positions, check)
+}
+
+// positionsOf returns where clang would report each remark.
+func (p *pass) positionsOf(remarks []string) []entity.Position {
+	var positions []entity.Position
 	function := regexp.MustCompile(`(?m)^Function: +'?(.*?)'?$`)
 	location := regexp.MustCompile(`DebugLoc: +\{ File: '?(.*?)'?,\s+Line: (\d+)`)
 	for _, remark := range remarks {
@@ -70,9 +87,7 @@ func (p *pass) isSilenced(ctx context.Context, g reuse.Generated) bool {
 		} else if found := function.FindStringSubmatch(remark); found != nil {
 			at = p.survey.PositionOf(p.withoutID(found[1]))
 		}
-		if !text.Ignores(at, "-Wpass-failed", "-Wpass-failed=transform-warning", "-Weverything") {
-			return false
-		}
+		positions = append(positions, at)
 	}
-	return true
+	return slices.Compact(positions)
 }

@@ -14,11 +14,16 @@ import (
 // Emitted is the result of a front end.
 type Emitted struct {
 	session.Emitted
-	// FromPreamble is set if a preamble stood in for some of the headers.
-	FromPreamble bool
-	// Precompiled are those of them that are no system headers.
-	Precompiled []string
-	// NamedByDebug are the globals that the debug information of those headers would have named.
+	// Preamble is nil unless one stood in for some of the headers.
+	Preamble *Preamble
+}
+
+// Preamble describes one that a front end used.
+type Preamble struct {
+	Key cache.Key
+	// UserHeaders are those in it that are no system headers, and Beyond the files that the front end read itself.
+	UserHeaders, Beyond []string
+	// NamedByDebug are the globals that the debug information of its headers would have named.
 	NamedByDebug []string
 }
 
@@ -44,9 +49,9 @@ func (u *Unit) FrontEnd(ctx context.Context, name string, job plan.Job, edits se
 		Inputs: []inputs.Digest{u.cache.Disk.Digest(u.source)}, Folder: cwd, Edits: edits,
 	})}
 	var out Emitted
-	q.Accept = func() bool { return !out.FromPreamble || !u.shunsPreambles }
+	q.Accept = func() bool { return out.Preamble == nil || !u.shunsPreambles }
 	if u.recall(cache.FrontEnd, "front end "+name, q, &out) {
-		u.usedPreamble.CompareAndSwap(false, out.FromPreamble)
+		u.usedPreamble.CompareAndSwap(false, out.Preamble != nil)
 		return out, nil
 	}
 	out, read, err := p.runWithPreamble(ctx, job, edits)

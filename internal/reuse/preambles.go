@@ -10,6 +10,7 @@ import (
 
 	"github.com/twincc/twincc/internal/cache"
 	"github.com/twincc/twincc/internal/cc1"
+	"github.com/twincc/twincc/internal/entity"
 	"github.com/twincc/twincc/internal/inputs"
 	"github.com/twincc/twincc/internal/llvmir"
 	"github.com/twincc/twincc/internal/plan"
@@ -61,8 +62,8 @@ func (p side) runWithPreamble(ctx context.Context, job plan.Job, edits session.E
 	own, extras := made.Headers.Beyond(out.Headers), min(len(job.Values("-fdepfile-entry=*")), len(made.Headers))
 	source := strings.TrimPrefix(p.source, "./")
 	own = append([]string{source}, slices.DeleteFunc(own, func(path string) bool { return path == source })...)
-	out.Headers, out.FromPreamble = slices.Concat(made.Headers[:extras], own[:1], made.Headers[extras:], own[1:]), true
-	out.Precompiled = cc1.UserHeaders(job, made.Headers)
+	out.Headers = slices.Concat(made.Headers[:extras], own[:1], made.Headers[extras:], own[1:])
+	out.Preamble = &Preamble{Key: made.File.Key, UserHeaders: cc1.UserHeaders(job, made.Headers), Beyond: own, NamedByDebug: made.NamedByDebug}
 	return out, func() ([]*inputs.Snapshot, error) {
 		compile := sourceInputs(job, own)
 		// The preamble's own snapshots leave out the folders that held none of its headers.
@@ -70,6 +71,25 @@ func (p side) runWithPreamble(ctx context.Context, job plan.Job, edits session.E
 		snapshots, err := p.sourceEvidence(job, compile)()
 		return append(snapshots, made.snapshots...), err
 	}, nil
+}
+
+type silenceKey struct {
+	Preamble  cache.Key
+	Positions []entity.Position
+}
+
+// Silences calls check, which tells whether pragmas turn a warning off at positions in a preamble's
+// headers, unless it has said so before. That takes preprocessing, and is the same for every source.
+func (u *Unit) Silences(p *Preamble, positions []entity.Position, check func() bool) bool {
+	key := cache.KeyOf(silenceKey{p.Key, positions})
+	if u.cache.Get(key, new(bool)) {
+		return true
+	}
+	silent := check()
+	if silent {
+		u.cache.Put(key, true)
+	}
+	return silent
 }
 
 // RestsOnPreamble reports whether the results of the front ends so far could owe anything to a preamble.
@@ -116,7 +136,7 @@ func (p side) runAfter(ctx context.Context, job plan.Job, c cut, made *precompil
 		return out, "the source does not compile after it", err
 	}
 	messages, same := made.Headers.Messages(made.Warnings, string(out.Stderr), p.source, c.Level)
-	out.Stderr, out.NamedByDebug = []byte(messages), made.NamedByDebug
+	out.Stderr = []byte(messages)
 	switch {
 	case !same:
 		return out, otherMessages, nil
