@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/twincc/twincc/internal/model/entity"
@@ -110,16 +111,30 @@ func refuseRenumbered(u *entity.Unit, e *entity.Entity, pairings []*Pairing) []f
 	return []finding.Finding{f}
 }
 
-// compareEnumerations is for a value that is copied to a device. It
-// differs only if a device would take it for another enumerator of the host's.
+// compareEnumerations is for a value that is copied to a device. It differs if an enumerator that both sides
+// have is another on the device, or none. One that only counts the others may differ, since it is not meant to be passed.
 func compareEnumerations(host, device *entity.Enumeration) *difference {
 	found := renumberings(host.Values, device.Values)
 	for _, name := range slices.Sorted(maps.Keys(found)) {
 		r := found[name]
-		if host.Values[r.device] != "" && device.Values[r.host] != "" {
+		if device.Values[name] != "" && (!isCount(name, host) || !isCount(name, device)) {
 			text := func(name string) string { return fmt.Sprintf("is %s, in which %s is %s", host.Name, r.value, name) }
-			return &difference{host: text(r.host), device: text(r.device), hostAt: host.Position, deviceAt: device.Position}
+			return &difference{host: text(r.host), device: text(r.onDevice()), hostAt: host.Position, deviceAt: device.Position}
 		}
 	}
 	return nil
+}
+
+// isCount reports whether an enumerator is the greatest and follows another directly, as Count does in {A, B, Count}.
+func isCount(name string, e *entity.Enumeration) bool {
+	own, _ := strconv.ParseInt(e.Values[name], 10, 64)
+	follows := false
+	for _, text := range e.Values {
+		value, _ := strconv.ParseInt(text, 10, 64)
+		if value > own {
+			return false
+		}
+		follows = follows || value == own-1
+	}
+	return follows
 }

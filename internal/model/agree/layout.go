@@ -16,17 +16,17 @@ const byteBits = 8
 // compareLayouts refuses the pairs whose arguments or contents lie differently in memory.
 func compareLayouts(u *entity.Unit, pairings []*Pairing) []finding.Finding {
 	var findings []finding.Finding
-	c := comparer{}
+	exact, lenient := newComparer(false), newComparer(true)
 	for _, e := range u.Host.Entities {
 		findings = append(findings, refuseRenumbered(u, e, pairings)...)
 		// Targets that differ from the host in one way share a finding.
 		var kinds []mismatch
 		for _, p := range pairings {
-			m, differs := c.entities(e, p.twins[e])
+			m, differs := compareEntities(e, p.twins[e], exact, lenient)
 			if !differs {
 				continue
 			}
-			at := slices.IndexFunc(kinds, func(k mismatch) bool { return k.difference == m.difference })
+			at := slices.IndexFunc(kinds, func(k mismatch) bool { return k.difference == m.difference && k.isHarmless == m.isHarmless })
 			if at < 0 {
 				at, kinds = len(kinds), append(kinds, m)
 			}
@@ -45,6 +45,8 @@ type mismatch struct {
 	twin    *entity.Entity
 	index   int
 	targets []string
+	// isHarmless is set if the device would read no byte wrongly.
+	isHarmless bool
 }
 
 // difference describes a member, or a whole type if path is empty, as each side has it.
@@ -83,9 +85,13 @@ func (m mismatch) report(u *entity.Unit, e *entity.Entity) finding.Finding {
 	}
 	f := about(u, e, id, message)
 	f.Targets = m.targets
+	f.Facts.AddIf(finding.EveryByteInPlace, m.isHarmless)
+	advice := "the bytes are copied as they are; give the type the same members, bounds and captures on all sides"
+	if m.isHarmless {
+		advice = "every member that the GPU has is in its place, so one value is copied correctly; an array of them may not be"
+	}
 	f.Notes = []finding.Note{
-		note("the host", host, m.hostAt, m.host), note(on, device, m.deviceAt, m.device),
-		{Message: "the bytes are copied as they are; give the type the same members, bounds and captures on all sides"},
+		note("the host", host, m.hostAt, m.host), note(on, device, m.deviceAt, m.device), {Message: cmp.Or(device.Caveat, advice)},
 	}
 	return f
 }
@@ -100,11 +106,27 @@ func size(bits uint64) string {
 	return fmt.Sprintf("%d bytes", bits/byteBits)
 }
 
-// comparer remembers each pair of types, since many kernels share them. Nil means no difference.
-type comparer map[[2]*entity.Layout]*difference
+// comparer finds the first difference between the host's type and a device's. Nil means no difference.
+type comparer struct {
+	// isLenient limits it to the differences that make the device read a byte wrongly. It then
+	// ignores alignment, the padding at the end of a record, and the members that only the host has.
+	isLenient bool
+	// known holds the result for each pair of types, since many kernels share them.
+	known map[[2]*entity.Layout]*difference
+}
 
-func (c comparer) entities(e, twin *entity.Entity) (mismatch, bool) {
-	if twin == nil || e.Source.Layout == nil || twin.Source.Layout == nil {
+func newComparer(isLenient bool) comparer {
+	return comparer{isLenient, map[[2]*entity.Layout]*difference{}}
+}
+
+// SameLayout reports whether the rules would find no difference between the host's type and a device's.
+func SameLayout(host, device *entity.Layout) bool {
+	return newComparer(false).whole(host, device) == nil
+}
+
+// compareEntities returns the first parameter that the device would misread, or else the first that differs at all.
+func compareEntities(e, twin *entity.Entity, exact, lenient comparer) (first mismatch, differs bool) {
+	if twin == nil || e.Source.Untouched || e.Source.Layout == nil || twin.Source.Layout == nil {
 		return mismatch{}, false
 	}
 	host, device := e.Source.Layout.Members, twin.Source.Layout.Members
@@ -113,17 +135,27 @@ func (c comparer) entities(e, twin *entity.Entity) (mismatch, bool) {
 		return mismatch{twin: twin}, !mangle.IsMangled(e.Name)
 	}
 	for i := range host {
-		if d := c.whole(host[i].Type, device[i].Type); d != nil {
-			return mismatch{difference: *d, twin: twin, index: i}, true
+		d := exact.whole(host[i].Type, device[i].Type)
+		if d == nil {
+			continue
+		}
+		// The runtime refuses a copy that is longer than the GPU's variable, and HIP's stops at any other size.
+		isResized := e.Kind == entity.Variable && host[i].Type.Bits != device[i].Type.Bits
+		m := mismatch{difference: *d, twin: twin, index: i, isHarmless: !isResized && lenient.whole(host[i].Type, device[i].Type) == nil}
+		if !m.isHarmless {
+			return m, true
+		}
+		if !differs {
+			first, differs = m, true
 		}
 	}
-	return mismatch{}, false
+	return first, differs
 }
 
 // whole compares the types of an argument or a variable. Unlike a member's, their alignment shows in no offset, so it is compared too.
 func (c comparer) whole(host, device *entity.Layout) *difference {
 	d := c.types(host, device)
-	if d == nil && host.Align != device.Align && host.Form != entity.Unknown && device.Form != entity.Unknown {
+	if d == nil && !c.isLenient && host.Align != device.Align && host.Form != entity.Unknown && device.Form != entity.Unknown {
 		return &difference{host: "is aligned to " + size(host.Align), device: "is aligned to " + size(device.Align)}
 	}
 	return d
@@ -131,10 +163,10 @@ func (c comparer) whole(host, device *entity.Layout) *difference {
 
 func (c comparer) types(host, device *entity.Layout) *difference {
 	key := [2]*entity.Layout{host, device}
-	d, known := c[key]
+	d, known := c.known[key]
 	if !known {
 		d = c.compare(host, device)
-		c[key] = d
+		c.known[key] = d
 	}
 	return d
 }
@@ -147,9 +179,14 @@ func (c comparer) compare(host, device *entity.Layout) *difference {
 	differs := host.Bits != device.Bits
 	switch {
 	case host.Form == entity.Unknown || device.Form == entity.Unknown:
-		return nil
+		differs = differs && host.Bits > 0 && device.Bits > 0 && !c.isLenient
+	case haveOtherEncodings(host, device):
+		differs = true
 	case host.Form == entity.Record && device.Form == entity.Record:
 		d = c.records(host, device)
+		if c.isLenient {
+			differs = endOfData(device) > host.Bits
+		}
 	case isWrapper(host):
 		d = c.types(host.Members[0].Type, device)
 	case isWrapper(device):
@@ -173,6 +210,23 @@ func (c comparer) compare(host, device *entity.Layout) *difference {
 		d = &difference{host: "is " + describe(host), device: "is " + describe(device)}
 	}
 	return d
+}
+
+// haveOtherEncodings reports whether two types are small floats that mean different numbers by the same bits.
+func haveOtherEncodings(a, b *entity.Layout) bool {
+	return a.Name != b.Name && a.SmallFloat() != b.SmallFloat() && a.SmallFloat() != "" && b.SmallFloat() != ""
+}
+
+// endOfData returns the size of a type in bits, without the padding at its end.
+func endOfData(t *entity.Layout) uint64 {
+	if t.Form != entity.Record {
+		return t.Bits
+	}
+	if len(t.Members) == 0 {
+		return 0
+	}
+	last := slices.MaxFunc(t.Members, func(a, b entity.Member) int { return cmp.Compare(a.Offset+a.Bits, b.Offset+b.Bits) })
+	return last.Offset + min(last.Bits, endOfData(last.Type))
 }
 
 // haveSameRows reports whether two arrays' indexes lead to the same bytes. One may run some of the other's dimensions together.

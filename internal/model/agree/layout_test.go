@@ -47,6 +47,9 @@ func TestCompareTypes(t *testing.T) {
 	a, b, c := member("a", word), member("b", word), member("c", word)
 	with := func(l *entity.Layout, change func(*entity.Layout)) *entity.Layout { change(l); return l }
 	closure := func(l *entity.Layout) { l.Closure = true }
+	small := func(name string) *entity.Layout {
+		return &entity.Layout{Name: name, Form: entity.Record, Bits: 16, Align: 16, Members: []entity.Member{member("x", scalar(entity.Integer, 16))}}
+	}
 	const same = "same"
 	for _, test := range []struct {
 		why          string
@@ -74,14 +77,50 @@ func TestCompareTypes(t *testing.T) {
 		{"a last enumerator on one side", enumeration("A", "Count"), enumeration("A", "Extra", "Count"), same},
 		{"enumerators renamed", enumeration("A", "B"), enumeration("X", "Y"), same},
 		{"enumerators swapped", enumeration("A", "B"), enumeration("B", "A"), ""},
+		{"an enumerator with a value that the device has no name for", enumeration("A", "B", "C"), with(enumeration("A", "B", "C"), func(l *entity.Layout) { l.Enumeration.Values["B"] = "7" }), ""},
+		{"a half for a bfloat16", record(member("a", small("__half"))), record(member("a", small("__nv_bfloat16"))), ".a"},
+		{"a built-in half for a bfloat16", with(scalar(entity.Float, 16), func(l *entity.Layout) { l.Name = "_Float16" }), small("c10::BFloat16"), ""},
+		{"two libraries' halves", small("cutlass::half_t"), small("__half"), same},
+		{"two 8-bit floats", small("__hip_fp8_e4m3"), small("__hip_fp8_e4m3_fnuz"), ""},
+		{"two libraries' 8-bit floats", small("c10::Float8_e4m3fn"), small("__nv_fp8_e4m3"), same},
+		{"classes that are only named after floats", small("HalfOptions"), small("Bf16Options"), same},
 		{"alignment", record(a, b), with(record(a, b), func(l *entity.Layout) { l.Align = 64 }), ""},
 	} {
 		got := same
-		if d := (comparer{}).whole(test.host, test.device); d != nil {
+		if d := newComparer(false).whole(test.host, test.device); d != nil {
 			got = d.path
 		}
 		if got != test.path {
 			t.Errorf("%s: got %q, want %q", test.why, got, test.path)
+		}
+	}
+}
+
+func TestOnlyAMisreadByteIsHarmful(t *testing.T) {
+	word := scalar(entity.Integer, 32)
+	a, b := member("a", word), member("b", word)
+	padded := record(a)
+	padded.Bits, padded.Align = 128, 128
+	for _, test := range []struct {
+		why          string
+		kind         entity.Kind
+		host, device *entity.Layout
+		isHarmless   bool
+	}{
+		{"padding at the end", entity.Kernel, record(a), padded, true},
+		{"padding at the end of the last member", entity.Kernel, record(b, member("in", record(a))), record(b, member("in", padded)), true},
+		{"a last member that only the host has", entity.Kernel, record(a, b), record(a), true},
+		{"a last member that only the device has", entity.Kernel, record(a), record(a, b), false},
+		{"padding that moves a member", entity.Kernel, record(member("in", record(a)), b), record(member("in", padded), b), false},
+		{"padding between elements", entity.Kernel, array(record(a), 2), array(padded, 2), false},
+		{"a variable of another size", entity.Variable, padded, record(a), false},
+	} {
+		holding := func(l *entity.Layout) *entity.Entity {
+			return &entity.Entity{Kind: test.kind, Source: &entity.Source{Layout: record(member("", l))}}
+		}
+		m, differs := compareEntities(holding(test.host), holding(test.device), newComparer(false), newComparer(true))
+		if !differs || m.isHarmless != test.isHarmless {
+			t.Errorf("%s: differs %t, harmless %t", test.why, differs, m.isHarmless)
 		}
 	}
 }

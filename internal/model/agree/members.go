@@ -21,7 +21,7 @@ func (c comparer) records(host, device *entity.Layout) *difference {
 	}
 	// A member that one side lacks comes first, since it is the cause of those that it moves.
 	for i, m := range host.Members {
-		if partners[i] < 0 && !isCovered(m, host, device) {
+		if partners[i] < 0 && !isCovered(m, host, device) && (!c.isLenient || host.Closure) {
 			consider(m.Offset, &difference{path: "." + m.Name, host: placement(m), hostAt: m.Position, device: "does not exist"})
 		}
 	}
@@ -87,12 +87,15 @@ func isCovered(m entity.Member, own, other *entity.Layout) bool {
 func (c comparer) members(host, device entity.Member) *difference {
 	inner := c.types(host.Type, device.Type)
 	isBitField := host.Bits != host.Type.Bits || device.Bits != device.Type.Bits
+	isResized := host.Bits != device.Bits && (isBitField || !c.isLenient)
+	// A bit-field may be declared with any type that is wide enough.
+	isRetyped := inner != nil && !isBitField
 	switch {
 	case host.Offset == device.Offset && inner != nil && (inner.path != "" || inner.hostAt.File != ""):
 		d := within("."+host.Name, *inner)
 		d.hostAt, d.deviceAt = cmp.Or(d.hostAt, host.Position), cmp.Or(d.deviceAt, device.Position)
 		return d
-	case host.Offset != device.Offset || host.Bits != device.Bits || inner != nil && !isBitField:
+	case host.Offset != device.Offset || isResized || isRetyped:
 		return &difference{"." + host.Name, placement(host), placement(device), host.Position, device.Position}
 	}
 	return nil

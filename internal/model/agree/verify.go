@@ -180,6 +180,9 @@ type variant struct {
 }
 
 func (v *verifier) checkSize(e *entity.Entity) []finding.Finding {
+	if e.Source != nil && e.Source.Untouched {
+		return nil
+	}
 	var variants []variant
 	var targets []string
 	add := func(side *entity.Side, e *entity.Entity) {

@@ -1,5 +1,12 @@
 package entity
 
+import (
+	"iter"
+	"regexp"
+	"strings"
+	"sync"
+)
+
 // Form says how the bytes of a type are read.
 type Form int
 
@@ -9,7 +16,7 @@ const (
 	Float
 	Record
 	Array
-	// Unknown is a type that the compiler only declared.
+	// Unknown is a type whose members have no known places. Its size is known unless Bits is 0.
 	Unknown
 )
 
@@ -30,6 +37,52 @@ type Layout struct {
 	Bounds  []uint64
 	// Enumeration is set for an integer that is one.
 	Enumeration *Enumeration
+	// Caveat says why a side lays the type out otherwise than its source suggests, if it does.
+	Caveat string
+}
+
+// Parts yields the type and all that it holds by value, each once.
+func (t *Layout) Parts() iter.Seq[*Layout] {
+	return func(yield func(*Layout) bool) {
+		seen := map[*Layout]bool{nil: true}
+		for queue := []*Layout{t}; len(queue) > 0; queue = queue[1:] {
+			part := queue[0]
+			if seen[part] {
+				continue
+			}
+			if !yield(part) {
+				return
+			}
+			seen[part], queue = true, append(queue, part.Element)
+			for _, m := range part.Members {
+				queue = append(queue, m.Type)
+			}
+		}
+	}
+}
+
+// smallFloatName matches the names that compilers and libraries give to floats of 16 bits or fewer, and to vectors of them.
+var smallFloatName = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^_*(?:nv_|hip_)?(?:(bfloat16|bf16|bhalf)|(half|float16|fp16)|(?:fp|float)\d?(?:x\d)?_(u?e\dm\d)(?:fn)?_?(fnuz)?)2?(?:_t|_raw)?$`)
+})
+
+// SmallFloat returns the encoding of a float of 16 bits or fewer, such as "bfloat16", or "" for any other type.
+// Most are classes around an integer, so only the name tells one encoding from another.
+func (t *Layout) SmallFloat() string {
+	const widestVectorBits = 64
+	if t.Bits > widestVectorBits {
+		return ""
+	}
+	switch found := smallFloatName().FindStringSubmatch(strings.ToLower(t.Name[strings.LastIndexByte(t.Name, ':')+1:])); {
+	case found == nil:
+		return ""
+	case found[1] != "":
+		return "bfloat16"
+	case found[2] != "":
+		return "half"
+	default:
+		return found[3] + found[4]
+	}
 }
 
 // Member is one piece of a record. Offset and Bits count bits.

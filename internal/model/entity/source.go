@@ -25,6 +25,9 @@ type Source struct {
 	// Exposed is set on a device variable that is safe for the host to read and
 	// write: it is visible, and the optimizer assumes nothing about it.
 	Exposed bool
+	// Untouched is set on a variable that the host registers, and that no host code of any file can refer to.
+	// No byte of it crosses between the sides.
+	Untouched bool
 }
 
 // Identity is what an entity is in the source, whatever a pass has named it.

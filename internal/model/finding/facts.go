@@ -4,7 +4,7 @@ package finding
 // The rules state them, and only the Policy says what they mean for a finding's severity.
 type Facts uint32
 
-// The facts, in three groups: about code that a GPU lacks, about two files, and about a link command.
+// The facts, in groups: about code that a GPU lacks, about two files, about a link command, and about layouts.
 const (
 	// OtherGPUsHaveKernel means that the code for at least one other GPU defines the kernel.
 	OtherGPUsHaveKernel Facts = 1 << iota
@@ -38,6 +38,9 @@ const (
 	LinkLibraries
 	// LibraryAwaitsDeviceLink means that the output of a link is a shared library, which leaves the symbol of its device link undefined.
 	LibraryAwaitsDeviceLink
+
+	// EveryByteInPlace means that two layouts differ, but the host writes each member that the GPU has where the GPU reads it.
+	EveryByteInPlace
 )
 
 // AddIf adds facts to the set if they hold.

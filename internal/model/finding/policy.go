@@ -41,6 +41,9 @@ var onlyWarnings = []struct{ when, unless Facts }{
 	{when: LinkLibraries},
 	// nvcc can make a library's device link later, together with the program's.
 	{when: LibraryAwaitsDeviceLink},
+
+	// The runtime places each argument where the GPU's code wants it. Only an array of the type would be misread.
+	{when: EveryByteInPlace},
 }
 
 // Severity returns the severity of a finding.
