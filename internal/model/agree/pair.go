@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/twincc/twincc/internal/model/entity"
+	"github.com/twincc/twincc/internal/model/mangle"
 )
 
 // Group holds entities of the host and of one device that may be each other's twins.
@@ -156,7 +157,7 @@ func isObviousPair(g Group, witness Witness) bool {
 
 // pairByName is for names that are known to mean the same on both sides.
 func (p *Pairing) pairByName(g Group) {
-	for _, same := range GroupBy(g, PlainName) {
+	for _, same := range GroupBy(g, func(e *entity.Entity) string { return mangle.Portable(PlainName(e)) }) {
 		for _, e := range same.Host {
 			if len(same.Device) == 0 {
 				p.unpaired[e] = unpaired{fault: absent}

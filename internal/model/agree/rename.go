@@ -41,6 +41,8 @@ func rename(p *Pairing, repairs entity.Repairs) {
 		case twin == nil:
 		case PlainName(twin) == PlainName(e):
 			repairs.Rename(twin, name)
+		case mangle.Portable(PlainName(twin)) == mangle.Portable(PlainName(e)) && !e.Source.Identity.Counted:
+			repairs.Rename(twin, name, "renamed from "+repairs.NameOf(twin)+" to "+name+", because the host's ABI mangles __bf16 differently")
 		default:
 			repairs.Rename(twin, name, "renamed from "+repairs.NameOf(twin)+" to "+name+renumbered)
 		}

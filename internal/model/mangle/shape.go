@@ -22,21 +22,21 @@ var (
 )
 
 // Shape removes from a name the numbers that compilers give to closures, unnamed types and local classes. It returns a key, which
-// is equal for names that differ only in those numbers, and the numbers in order. For a name with no such type, the key is the
-// name and counted is false.
+// is equal for names that differ only in those numbers, and the numbers in order. For a name with no such type, the key is
+// Portable's and counted is false.
 func Shape(name string) (key string, order []int, counted bool) {
 	name = Plain(name)
 	if !IsMangled(name) || !mayBeCounted(name[2:]) {
-		return name, nil, false
+		return Portable(name), nil, false
 	}
 	text, pattern := name, mangledCount()
 	if tree, err := demangle.ToAST(name); err == nil {
 		if !holdsLocalType(tree) {
-			return name, nil, false
+			return Portable(name), nil, false
 		}
 		// The demangler drops the discriminators of named local classes by itself.
 		if printed := demangle.ASTToString(tree, demangle.MaxLength(maxShapeBits)); len(printed) < 1<<maxShapeBits {
-			text, pattern = printed, printedCount()
+			text, pattern = withOneBfloat(printed), printedCount()
 		}
 	}
 	hash, copied := sha256.New(), 0

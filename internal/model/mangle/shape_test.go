@@ -57,3 +57,19 @@ func FuzzShape(f *testing.F) {
 		}
 	})
 }
+
+// The names are clang's for AArch64 and for a GPU.
+func TestShapeIgnoresHowATargetSpellsBfloat(t *testing.T) {
+	key := func(name string) string { key, _, _ := Shape(name); return key }
+	for arm, gpu := range map[string]string{
+		"_Z5shiftPu6__bf16S0_":             "_Z5shiftPDF16bS_",
+		"_Z5applyIZ3runu6__bf16EUlvE_EvT_": "_Z5applyIZ3runDF16bEUlvE_EvT_",
+	} {
+		if key(arm) != key(gpu) {
+			t.Errorf("%s and %s have the keys %s and %s", arm, gpu, key(arm), key(gpu))
+		}
+	}
+	if key("_Z5shiftPu6__bf16") == key("_Z5shiftPDF16_") {
+		t.Error("__bf16 is taken for _Float16")
+	}
+}

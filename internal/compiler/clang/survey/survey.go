@@ -50,10 +50,12 @@ func Read(module *llvmir.Module, target string, locate Locate) *Pass {
 
 // addRegistered adds a host module's registrations, each with the global that describes it.
 func (p *Pass) addRegistered(module *llvmir.Module, described func(registration) *llvmir.Global) {
-	for _, r := range registrations(module) {
+	registered := registrations(module)
+	untouched := untouchedShadows(module, registered)
+	for _, r := range registered {
 		g := described(r)
 		e := p.add(r.kind, r.name, g)
-		e.Registered, e.Class, e.Size = true, r.class, r.size
+		e.Registered, e.Class, e.Size, e.Source.Untouched = true, r.class, r.size, untouched[r.key]
 		p.describe(e, g.Debug())
 	}
 }

@@ -87,6 +87,27 @@ func symbolFunctions(module *llvmir.Module) map[string]symbolFunction {
 	return api
 }
 
+// untouchedShadows returns the registered variables that other files cannot name, and that only their registration refers to.
+// A managed variable is never one, since the runtime allocates it by the host's size.
+func untouchedShadows(module *llvmir.Module, registered []registration) map[string]bool {
+	untouched, registrars := map[string]bool{}, map[*llvmir.Global]bool{}
+	for _, r := range registered {
+		registrars[r.holder] = true
+		if r.class == entity.DeviceOnly && r.global.IsLocal() {
+			untouched[r.key] = true
+		}
+	}
+	for _, g := range module.Globals {
+		if len(untouched) == 0 || registrars[g] || g.Name == "llvm.compiler.used" {
+			continue
+		}
+		for name := range g.References() {
+			delete(untouched, name)
+		}
+	}
+	return untouched
+}
+
 // EachReference visits every place at which a function calls another, or takes the address of a global.
 func (p *Pass) EachReference(visit func(from, to string, at entity.Position)) {
 	for _, function := range p.Module.Globals {
