@@ -8,7 +8,6 @@ import (
 	"cmp"
 	"context"
 	"os"
-	"runtime/debug"
 
 	"github.com/twincc/twincc/internal/action"
 	"github.com/twincc/twincc/internal/action/trace"
@@ -48,9 +47,6 @@ type Options struct {
 	// Remote is nil if there is no cluster.
 	Remote *cluster.Config
 }
-
-// relaxedGCPercent lets a cache hit or a small file end before the first collection.
-const relaxedGCPercent = 300
 
 // exitNotFound is the status of a shell that cannot start a command.
 const exitNotFound = 127
@@ -111,7 +107,7 @@ func newEngine(words []string, options Options) *engine {
 // invoke does the work of a command, and leaves nothing behind but its outputs and the cache.
 // It returns the exit status, and the error behind it, which the user has been told.
 func (e *engine) invoke(options Options, work func(context.Context) error) (status int, err error) {
-	debug.SetGCPercent(relaxedGCPercent)
+	paceCollector()
 	status = local.UntilSignal(func(ctx context.Context, watch func()) int {
 		defer e.start(options, watch)()
 		defer e.joinCluster(ctx, options.Remote)()

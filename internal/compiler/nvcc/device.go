@@ -15,6 +15,7 @@ import (
 	"github.com/twincc/twincc/internal/compiler/nvcc/spell"
 	"github.com/twincc/twincc/internal/model/entity"
 	"github.com/twincc/twincc/internal/model/mangle"
+	"github.com/twincc/twincc/internal/spill"
 	"github.com/twincc/twincc/internal/tasks"
 )
 
@@ -109,7 +110,7 @@ func (d *device) read() (err error) {
 		d.unreadable = family.Unverifiable(err.Error())
 		return d.unreadable
 	}
-	d.code = cicc.ParseCode(string(d.files[d.steps.Compile.Value(dryrun.DeviceTextFlag)]))
+	d.code = cicc.ParseCode(spill.AsString(d.files[d.steps.Compile.Value(dryrun.DeviceTextFlag)]))
 	d.differs, d.lambdas = !d.outline.Equal(d.host.outline), outline.Align(d.host.outline, d.outline)
 	n := newNumbering(d)
 	suffix, names := "", map[string]string{}
@@ -125,7 +126,7 @@ func (d *device) read() (err error) {
 	for _, t := range d.stub.Typedefs {
 		d.typedefs = append(d.typedefs, cicc.Typedef{Name: cmp.Or(names[t.Name], t.Name), Text: cicc.RenameWords(n.rewrite(t.Text), names)})
 	}
-	sizes := cicc.ParamSizes(string(d.ptx(d.files)))
+	sizes := cicc.ParamSizes(spill.AsString(d.ptx(d.files)))
 	for _, entry := range d.stub.Entries {
 		e := d.describe(entry, n, sizes[entry.Symbol])
 		if launcher := entry.Launcher(); launcher != "" && suffix != "" {

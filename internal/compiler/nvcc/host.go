@@ -13,6 +13,7 @@ import (
 	"github.com/twincc/twincc/internal/compiler/nvcc/hostside"
 	"github.com/twincc/twincc/internal/compiler/nvcc/outline"
 	"github.com/twincc/twincc/internal/compiler/nvcc/spell"
+	"github.com/twincc/twincc/internal/spill"
 )
 
 // host is the CPU's side: cudafe++, which turns CUDA into C++, and the host compiler.
@@ -36,7 +37,7 @@ func (h *host) translate(ctx context.Context) error {
 	step := h.plan.Host.Translate
 	r, err := h.runPlanned(ctx, step, h.frontEnd(step, h.text, h.name))
 	if err == nil {
-		h.translated = string(r.Outputs[0])
+		h.translated = spill.AsString(r.Outputs[0])
 		h.captures = sync.OnceValue(func() map[hostside.Site][][]string { return hostside.Captures(h.translated) })
 	}
 	return err
@@ -90,7 +91,7 @@ func (h *host) compileAction(step dryrun.Step, text, stub string, bundled map[st
 	}
 	linesMatter := describes || h.asksForPosition()
 	source := func(path, text string) action.File {
-		return action.File{Path: path, Data: []byte(text), RelevantPart: hostside.RelevantPart(text, linesMatter)}
+		return action.File{Path: path, Data: spill.AsBytes(text), RelevantPart: hostside.RelevantPart(text, linesMatter)}
 	}
 	a.Args, a.Inputs = step, append([]action.File{
 		source(h.plan.Host.Translate.Output(), text),

@@ -1,6 +1,7 @@
 package nvcc
 
 import (
+	"bufio"
 	"fmt"
 	"maps"
 	"path/filepath"
@@ -20,16 +21,17 @@ import (
 	"github.com/twincc/twincc/internal/model/finding"
 	"github.com/twincc/twincc/internal/model/mangle"
 	"github.com/twincc/twincc/internal/source/cpptext"
+	"github.com/twincc/twincc/internal/spill"
 )
 
 // deriveModuleID returns what makes the file's static names unique in a program. It has the form of
 // nvcc's own, which holds hashes of the source's absolute path and, for some files, of the time.
-func (j *job) deriveModuleID(source *outline.Outline) string {
-	var contents strings.Builder
-	contents.WriteString(j.args.Value("-frandom-seed") + "\n")
-	source.WriteIdentity(&contents)
+func (j *job) deriveModuleID(source *side) string {
 	basis := j.basis()
-	basis.Anchor = contents.String()
+	basis.Anchor = spill.AsString(spill.Build(len(source.text), func(w *bufio.Writer) {
+		_, _ = w.WriteString(j.args.Value("-frandom-seed") + "\n")
+		source.outline.WriteIdentity(w)
+	}))
 	id := unitid.Derive(basis)
 	name := []byte(filepath.Base(j.source))
 	for i, c := range name {
@@ -47,7 +49,7 @@ func (ds devices) reservedNames() []string {
 		symbols := cicc.Declared(d.ptx(d.files))
 		// LTO-IR cannot be read, and becomes PTX at the device link.
 		if d.steps.Compile.Has("-lto") {
-			symbols = cicc.ParseCode(string(d.files[d.steps.Compile.Value(dryrun.DeviceTextFlag)])).Symbols()
+			symbols = cicc.ParseCode(spill.AsString(d.files[d.steps.Compile.Value(dryrun.DeviceTextFlag)])).Symbols()
 		}
 		names = append(names, slices.DeleteFunc(symbols, func(symbol string) bool { return symbol == "" || !mangle.IsReservedInPTX(symbol) })...)
 	}
@@ -80,7 +82,7 @@ var hasEscape = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile
 func (ds devices) misspelledNames(hasRespelled bool) []string {
 	var names []string
 	for _, d := range ds {
-		stub, code := d.stubText(), string(d.files[d.steps.Compile.Value(dryrun.DeviceTextFlag)])
+		stub, code := d.stubText(), spill.AsString(d.files[d.steps.Compile.Value(dryrun.DeviceTextFlag)])
 		if !hasRespelled && !hasEscape().MatchString(stub) {
 			continue
 		}

@@ -8,6 +8,7 @@ import (
 	"github.com/twincc/twincc/internal/compiler/nvcc/dryrun"
 	"github.com/twincc/twincc/internal/compiler/nvcc/outline"
 	"github.com/twincc/twincc/internal/model/entity"
+	"github.com/twincc/twincc/internal/spill"
 	"github.com/twincc/twincc/internal/tasks"
 )
 
@@ -88,8 +89,9 @@ func (u *unit) preprocess(ctx context.Context) (err error) {
 			return err
 		}
 		defer u.Trace.Span("outline "+s.name, nil)()
-		s.text = string(r.Outputs[0])
-		s.outline = outline.Read(s.text)
+		s.text = spill.AsString(r.Outputs[0])
+		s.outline, s.headers = outline.Read(s.text), outline.Headers(s.text, !u.args.Has("-MMD"))
+		spill.Release()
 		return nil
 	})
 	if err != nil {
@@ -98,13 +100,13 @@ func (u *unit) preprocess(ctx context.Context) (err error) {
 	u.headers = []string{u.source}
 	listed := map[string]bool{u.source: true}
 	for _, s := range u.sides() {
-		for _, header := range outline.Headers(s.text, !u.args.Has("-MMD")) {
+		for _, header := range s.headers {
 			if !listed[header] {
 				listed[header], u.headers = true, append(u.headers, header)
 			}
 		}
 	}
-	u.moduleID = u.deriveModuleID(sides[0].outline)
+	u.moduleID = u.deriveModuleID(sides[0])
 	return u.journal.keep(u.devices[0].steps.Compile.Value(dryrun.ModuleIDFlag), []byte(u.moduleID))
 }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/twincc/twincc/internal/compiler/nvcc/cicc"
 	"github.com/twincc/twincc/internal/compiler/nvcc/dryrun"
 	"github.com/twincc/twincc/internal/compiler/nvcc/outline"
+	"github.com/twincc/twincc/internal/spill"
 )
 
 // tools turns the steps of nvcc's plan into actions, and runs them. The host and the devices share it.
@@ -104,7 +105,7 @@ func (t *tools) frontEnd(step dryrun.Step, text, side string) action.Action {
 	step = staged(step).Without("--gen_module_id_file").Set("--orig_src_path_name", t.source)
 	a := action.Action{
 		Name: "front end " + side, Side: side, Kind: action.FrontEnd, Args: step, Outputs: []string{step.Output()}, Scope: action.Anywhere,
-		Inputs: []action.File{{Path: step.Input(), Data: []byte(text)}, {Path: step.Value(dryrun.ModuleIDFlag), Data: []byte(t.moduleID)}},
+		Inputs: []action.File{{Path: step.Input(), Data: spill.AsBytes(text)}, {Path: step.Value(dryrun.ModuleIDFlag), Data: []byte(t.moduleID)}},
 	}
 	for _, path := range step.Intermediates() {
 		if path != step.Output() && path != step.Input() && path != step.Value(dryrun.ModuleIDFlag) {

@@ -5,6 +5,7 @@
 package unitid
 
 import (
+	"bufio"
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
@@ -12,6 +13,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/twincc/twincc/internal/source/cpptext"
@@ -41,8 +43,9 @@ type Basis struct {
 // Derive returns an id as long as Placeholder.
 func Derive(b Basis) string {
 	hash := sha256.New()
-	fmt.Fprintf(hash, "%q %q %d %q %q\n", filepath.Base(b.Source), portable(b.Output, b.Source), b.Ordinal,
-		slices.Sorted(slices.Values(b.Registered)), b.Anchor)
+	fmt.Fprintf(hash, "%q %q %d %q ", filepath.Base(b.Source), portable(b.Output, b.Source), b.Ordinal,
+		slices.Sorted(slices.Values(b.Registered)))
+	writeQuoted(hash, b.Anchor)
 	if b.Anchor == "" {
 		for _, macro := range b.Macros {
 			name, value, _ := strings.Cut(macro, "=")
@@ -87,4 +90,17 @@ func portable(output, source string) string {
 		}
 	}
 	return best
+}
+
+// writeQuoted writes a text as a quoted line. It goes word by word, since the text may have megabytes.
+func writeQuoted(w io.Writer, text string) {
+	out := bufio.NewWriter(w)
+	_ = out.WriteByte('"')
+	var quoted []byte
+	for word := range strings.SplitAfterSeq(text, " ") {
+		quoted = strconv.AppendQuote(quoted[:0], word)
+		_, _ = out.Write(quoted[1 : len(quoted)-1])
+	}
+	_, _ = out.WriteString("\"\n")
+	_ = out.Flush()
 }

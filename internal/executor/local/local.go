@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/twincc/twincc/internal/action"
+	"github.com/twincc/twincc/internal/spill"
 )
 
 // Executor runs each action at once, on this machine.
@@ -45,6 +46,7 @@ func (e Executor) Run(ctx context.Context, a action.Action) (action.Result, erro
 			return action.Result{}, err
 		}
 	}
+	spill.Release()
 	result, err := e.start(ctx, a)
 	if err != nil || result.Failed() {
 		return result, err
@@ -99,7 +101,7 @@ func resultOf(cmd *exec.Cmd, err error) (action.Result, error) {
 // collect reads the outputs, and the list of what the preprocessor read.
 func (e Executor) collect(a action.Action, result *action.Result) error {
 	for _, path := range a.Outputs {
-		data, err := os.ReadFile(path)
+		data, err := spill.ReadFile(path)
 		if err != nil {
 			return err
 		}

@@ -6,6 +6,7 @@ package pch
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"sync"
 
 	"github.com/twincc/twincc/internal/action"
@@ -13,6 +14,7 @@ import (
 	"github.com/twincc/twincc/internal/executor/cache"
 	"github.com/twincc/twincc/internal/executor/cache/store"
 	"github.com/twincc/twincc/internal/model/entity"
+	"github.com/twincc/twincc/internal/spill"
 )
 
 // Executor runs the actions of one source on precompiled headers where it can, and otherwise as they are.
@@ -75,7 +77,7 @@ type (
 	flagsKey struct{ Flags, Environment []string }
 	cutKey   struct {
 		Flags   store.Key
-		Text    string
+		Text    [sha256.Size]byte
 		Context []string
 	}
 )
@@ -94,7 +96,7 @@ func (e *Executor) Run(ctx context.Context, a action.Action) (action.Result, err
 	c := &compile{Executor: e, Precompilation: precompilation, action: a}
 	c.flags = store.KeyOf(flagsKey{c.Flags, cache.ToolEnvironment()})
 	for _, cut := range c.Cuts {
-		c.keys = append(c.keys, store.KeyOf(cutKey{c.flags, cut.Text, cut.Context}))
+		c.keys = append(c.keys, store.KeyOf(cutKey{c.flags, sha256.Sum256(spill.AsBytes(cut.Text)), cut.Context}))
 	}
 	result, err := c.run(ctx)
 	if err == nil && !result.Failed() {

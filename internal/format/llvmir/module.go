@@ -5,7 +5,6 @@ package llvmir
 import (
 	"errors"
 	"fmt"
-	"runtime/debug"
 	"strconv"
 	"strings"
 	"unsafe"
@@ -32,17 +31,8 @@ type item struct {
 	global *Global
 }
 
-// Large IR text is most of the heap. It holds no pointers, so frequent garbage collection costs little.
-const (
-	tightGCPercent = 60
-	muchIR         = 8 << 20
-)
-
 // ParseBytes is Parse for bytes that nothing will write to again. A copy would double our memory.
 func ParseBytes(ir []byte) (*Module, error) {
-	if len(ir) > muchIR {
-		debug.SetGCPercent(tightGCPercent)
-	}
 	return Parse(unsafe.String(unsafe.SliceData(ir), len(ir)))
 }
 

@@ -6,6 +6,7 @@ import (
 	"sort"
 
 	"github.com/twincc/twincc/internal/model/entity"
+	"github.com/twincc/twincc/internal/spill"
 )
 
 // Code is the tokens of some regions of a preprocessed text, with their positions.
@@ -26,6 +27,7 @@ func ReadCode(text string, regions []*Region, keep func(*Region) bool) *Code {
 	for _, r := range p.regions {
 		c.addText(r.Start, r.End)
 	}
+	c.tokens = spill.Slice(c.tokens)
 	return c
 }
 
@@ -59,6 +61,7 @@ func (c *Code) SameLine(other *Code, at entity.Position) bool {
 // Digest is equal for two passes that have the same tokens on the same lines, in whatever order they include their files.
 // It holds only within one process.
 func (c *Code) Digest() uint64 {
+	defer spill.Release()
 	var sum uint64
 	var line maphash.Hash
 	line.SetSeed(seed)

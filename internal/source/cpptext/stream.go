@@ -15,9 +15,9 @@ type Stream struct {
 
 // storedToken is small, since a file that includes CUTLASS has millions for each side. It limits a text to 4 GB.
 type storedToken struct {
-	start, end uint32
-	// partner is the index of the other bracket of a pair. Any other token has its own index.
-	partner int32
+	start uint32
+	// extent is the token's length. A bracket of a pair has the length 1, and holds the complement of its partner's index, which is negative.
+	extent int32
 }
 
 // bytesPerToken is a little below the average of preprocessed C++. It sizes a stream so that it seldom has to grow.
@@ -46,14 +46,14 @@ func (s *Stream) addText(from, to int) {
 
 func (s *Stream) add(start, end int) {
 	index := int32(len(s.tokens))
-	t := storedToken{uint32(start), uint32(end), index}
+	t := storedToken{uint32(start), int32(end - start)}
 	switch s.text[start] {
 	case '(', '[', '{':
 		s.unclosed = append(s.unclosed, index)
 	case ')', ']', '}':
 		if last := len(s.unclosed) - 1; last >= 0 {
-			t.partner, s.unclosed = s.unclosed[last], s.unclosed[:last]
-			s.tokens[t.partner].partner = index
+			opener := s.unclosed[last]
+			t.extent, s.tokens[opener].extent, s.unclosed = ^opener, ^index, s.unclosed[:last]
 		}
 	}
 	s.tokens = append(s.tokens, t)
@@ -67,7 +67,8 @@ func (s *Stream) Text(i int) string {
 	if i < 0 || i >= len(s.tokens) {
 		return ""
 	}
-	return s.text[s.tokens[i].start:s.tokens[i].end]
+	t := s.tokens[i]
+	return s.text[t.start : t.start+uint32(max(t.extent, 1))]
 }
 
 // Token returns a token of the stream with its offset in the text.
@@ -95,10 +96,10 @@ func (s *Stream) isPair(i int, operator string) bool {
 
 // Partner returns the index of the other bracket of a pair. For any other token it returns the same index.
 func (s *Stream) Partner(i int) int {
-	if i < 0 || i >= len(s.tokens) {
+	if i < 0 || i >= len(s.tokens) || s.tokens[i].extent > 0 {
 		return i
 	}
-	return int(s.tokens[i].partner)
+	return int(^s.tokens[i].extent)
 }
 
 // opens reports whether a token is a bracket that is closed later.

@@ -11,6 +11,7 @@ import (
 
 	"github.com/twincc/twincc/internal/action"
 	"github.com/twincc/twincc/internal/action/reason"
+	"github.com/twincc/twincc/internal/spill"
 )
 
 // Upto returns the precompiler for a compile whose first input is preprocessed, and begins with so many bytes of headers.
@@ -21,7 +22,7 @@ func Upto(end int) action.Precompiler {
 	}
 	return func(a action.Action, exec action.Executor, temp *action.Temp) (*action.Precompilation, reason.Reason) {
 		c := compile{a, exec, temp, end}
-		return &action.Precompilation{Flags: c.flags(), Cuts: []action.Cut{{Text: string(c.headers())}}, Steps: c}, reason.Reason{}
+		return &action.Precompilation{Flags: c.flags(), Cuts: []action.Cut{{Text: spill.AsString(c.headers())}}, Steps: c}, reason.Reason{}
 	}
 }
 

@@ -3,6 +3,7 @@
 package hostside
 
 import (
+	"bufio"
 	"bytes"
 	"errors"
 	"strconv"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/twincc/twincc/internal/compiler/nvcc/cicc"
 	"github.com/twincc/twincc/internal/source/cpptext"
+	"github.com/twincc/twincc/internal/spill"
 )
 
 // WrapperPrefix starts the template through which a kernel template is launched. The stub file specializes
@@ -30,7 +32,11 @@ func MarkMissingStubs(text string) (string, error) {
 	if strings.Contains(text, "{"+WrapperPrefix) && !strings.Contains(text, emptyLaunch) {
 		return "", errUnknownWrappers
 	}
-	return strings.ReplaceAll(text, emptyLaunch, "extern void "+missingStubSymbol+"(); "+missingStubSymbol+"();"), nil
+	if !strings.Contains(text, emptyLaunch) {
+		return text, nil
+	}
+	mark := strings.NewReplacer(emptyLaunch, "extern void "+missingStubSymbol+"(); "+missingStubSymbol+"();")
+	return spill.AsString(spill.Build(len(text), func(w *bufio.Writer) { _, _ = mark.WriteString(w, text) })), nil
 }
 
 // HasMissingStub reports whether an object, compiled after MarkMissingStubs, launches an instance that has no stub.
@@ -53,7 +59,10 @@ func WithAllInstances(text string) string {
 // device functions, which cudafe++ puts under "#if 0". Unless lines matter, it leaves out line markers and empty lines too.
 // Most edits to a kernel do not change it.
 func RelevantPart(text string, linesMatter bool) []byte {
-	relevant := make([]byte, 0, len(text))
+	return spill.Build(len(text), func(w *bufio.Writer) { writeRelevantPart(w, text, linesMatter) })
+}
+
+func writeRelevantPart(w *bufio.Writer, text string, linesMatter bool) {
 	depth := 0
 	for line := range strings.Lines(text) {
 		switch {
@@ -64,14 +73,13 @@ func RelevantPart(text string, linesMatter bool) []byte {
 		case !linesMatter && (isMarker(line) || line == "\n"):
 			continue
 		case depth == 0:
-			relevant = append(relevant, line...)
+			_, _ = w.WriteString(line)
 			continue
 		}
 		if linesMatter {
-			relevant = append(relevant, '\n')
+			_ = w.WriteByte('\n')
 		}
 	}
-	return relevant
 }
 
 func isMarker(line string) bool {
