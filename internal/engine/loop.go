@@ -83,11 +83,9 @@ func (l *loop) agree(ctx context.Context) ([]finding.Finding, error) {
 	if err != nil {
 		return nil, err
 	}
-	// Once requests have been taken back, something is missing. If the back end still fails, its error is the real one.
-	if l.hasWithdrawn || !l.refuses(findings) {
-		if err := l.tryRequests(ctx); err != nil {
-			return nil, err
-		}
+	// This comes before any refusal, since a finding may be about a requested kernel that its GPU cannot build.
+	if err := l.tryRequests(ctx); err != nil {
+		return nil, err
 	}
 	host, err := l.unit.Annotate(ctx, findings)
 	if host != nil {
