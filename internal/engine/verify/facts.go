@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/twincc/twincc/internal/format/elffile"
+	"github.com/twincc/twincc/internal/format/llvmir"
 	"github.com/twincc/twincc/internal/model/mangle"
 )
 
@@ -114,14 +115,23 @@ func slotsOf(s *elffile.Section, symbols []elffile.Symbol) (slots []string) {
 }
 
 func linksOf(s *elffile.Section, symbols []elffile.Symbol) string {
+	// Clang 18 and 19 fill this array in another order in each run, so its elements all count as being at its start.
+	var unordered elffile.Symbol
+	if at := slices.IndexFunc(symbols, func(symbol elffile.Symbol) bool { return symbol.Name == llvmir.ExternalUses }); at >= 0 && symbols[at].Section == int(s.Info) {
+		unordered = symbols[at]
+	}
 	var links []string
 	for r := range s.Relocations() {
+		if r.Offset >= unordered.Value && r.Offset < unordered.Value+unordered.Size {
+			r.Offset = unordered.Value
+		}
 		target := ""
 		if int(r.Symbol) < len(symbols) && symbols[r.Symbol].Bind != elf.STB_LOCAL {
 			target = fmt.Sprint(withoutIDs(symbols[r.Symbol].Name), "+", r.Addend)
 		}
 		links = append(links, fmt.Sprint(r.Offset, " ", r.Type, " ", target))
 	}
+	slices.Sort(links)
 	return strings.Join(links, "\n")
 }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/twincc/twincc/internal/format"
 	"github.com/twincc/twincc/internal/format/device"
 	"github.com/twincc/twincc/internal/format/elffile"
+	"github.com/twincc/twincc/internal/format/llvmir"
 	"github.com/twincc/twincc/internal/model/mangle"
 )
 
@@ -86,6 +87,7 @@ func (c *comparison) partsOf(output []byte) ([]part, error) {
 func assemblyOf(text []byte) string {
 	var code strings.Builder
 	inDebugSection := false
+	var declarations []string
 	for line := range strings.Lines(string(text)) {
 		line, _, _ = strings.Cut(line, "//")
 		line = strings.TrimSpace(line)
@@ -93,17 +95,25 @@ func assemblyOf(text []byte) string {
 			inDebugSection = strings.HasPrefix(strings.TrimSpace(section), ".debug_")
 		}
 		// Clang 18 and 19 fill this array of relocatable code in another order in each run.
-		if strings.Contains(line, "__clang_gpu_used_external") {
+		if strings.Contains(line, llvmir.ExternalUses) {
 			words := strings.FieldsFunc(withoutIDs(line), func(r rune) bool { return strings.ContainsRune("{}, ;", r) })
 			slices.Sort(words)
 			line = strings.Join(words, " ")
 		}
-		if !inDebugSection && !strings.HasPrefix(line, ".file") {
+		// The declarations of what it lists follow that order.
+		last := len(declarations) - 1
+		switch {
+		case strings.HasPrefix(line, ".extern"):
+			declarations = append(declarations, withoutIDs(line))
+		case last >= 0 && !strings.HasSuffix(declarations[last], ";"):
+			declarations[last] += withoutIDs(line)
+		case !inDebugSection && !strings.HasPrefix(line, ".file"):
 			code.WriteString(withoutIDs(line))
 		}
 		inDebugSection = inDebugSection && line != "}"
 	}
-	return code.String()
+	slices.Sort(declarations)
+	return code.String() + strings.Join(declarations, "")
 }
 
 func (c *comparison) elf(got, plain part) {

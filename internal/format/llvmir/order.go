@@ -30,9 +30,48 @@ func (m *Module) unsettled() []string {
 	return slices.Sorted(maps.Keys(kept))
 }
 
-// settledItems returns the items with those variables in order.
-func (m *Module) settledItems(unsettled []string) []item {
-	items, next := slices.Clone(m.items), unsettled
+// ExternalUses names the list of other files' kernels and variables that host code uses, in relocatable code.
+const ExternalUses = "__clang_gpu_used_external"
+
+// hasUnsettledExternals reports whether the module has that list from clang 18 or 19, which fill it in the order of addresses in their memory.
+func (m *Module) hasUnsettledExternals() bool {
+	return m.byName[ExternalUses] != nil && slices.ContainsFunc(m.Tuples("llvm.ident"), func(ident []Operand) bool {
+		return len(ident) > 0 && (strings.Contains(ident[0].text, "clang version 18.") || strings.Contains(ident[0].text, "clang version 19."))
+	})
+}
+
+// unsettledExternals returns, sorted, the kernels and the variables that are declared only for that list, and so in its order.
+func (m *Module) unsettledExternals() (kernels, variables []string) {
+	usedElsewhere := map[string]bool{}
+	for _, g := range m.Globals {
+		for name := range g.References() {
+			usedElsewhere[name] = usedElsewhere[name] || g.Name != ExternalUses
+		}
+	}
+	for _, name := range slices.Sorted(m.byName[ExternalUses].References()) {
+		switch g := m.byName[name]; {
+		case g == nil || g.IsDefined() || usedElsewhere[name]:
+		case g.IsFunction():
+			kernels = append(kernels, name)
+		default:
+			variables = append(variables, name)
+		}
+	}
+	return kernels, variables
+}
+
+// withSortedElements returns the line of a variable that is an array, with its elements in order.
+func withSortedElements(g *Global) string {
+	var elements []string
+	for _, element := range g.Elements() {
+		elements = append(elements, element.text)
+	}
+	return strings.Replace(g.header, strings.Join(elements, ", "), strings.Join(slices.Sorted(slices.Values(elements)), ", "), 1)
+}
+
+// settledItems returns the items with the globals of a sorted list in that order, in the places that those have between them.
+func (m *Module) settledItems(items []item, unsettled []string) []item {
+	items, next := slices.Clone(items), unsettled
 	for i, it := range items {
 		if it.global == nil || len(next) == 0 {
 			continue

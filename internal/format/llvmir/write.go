@@ -72,8 +72,13 @@ func (m *Module) Write(out io.Writer, edits Edits) error {
 	}
 	w.findRecounted()
 	w.unsettled = m.unsettled()
+	items := m.settledItems(m.items, w.unsettled)
+	if m.hasUnsettledExternals() {
+		kernels, variables := m.unsettledExternals()
+		items = m.settledItems(m.settledItems(items, kernels), variables)
+	}
 	hoist, ordered := edits.Hoist, !edits.ForLinking
-	for _, it := range m.settledItems(w.unsettled) {
+	for _, it := range items {
 		if !ordered && it.global != nil {
 			w.beginOrder()
 			ordered = true
@@ -182,6 +187,9 @@ func (w *writer) writeGlobal(g *Global) {
 	header := g.header
 	if contents, ok := w.Bytes[g.Name]; ok {
 		header = withBytes(header, contents)
+	}
+	if g.Name == ExternalUses && w.hasUnsettledExternals() {
+		header = withSortedElements(g)
 	}
 	if slices.Contains(w.Export, g.Name) {
 		header = exported(g)
