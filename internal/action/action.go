@@ -38,6 +38,8 @@ type Action struct {
 	Stdin []byte
 	// Inputs are the temporary files that the action reads.
 	Inputs []File
+	// Label is in no key, and is stored with the result. It tells whoever reuses that what the inputs held besides their RelevantPart.
+	Label []byte
 	// Outputs are the paths that it writes. After a success each is on disk and in the Result.
 	Outputs []string
 	// Reads is all else that it reads.

@@ -21,6 +21,8 @@ type Result struct {
 	CPU time.Duration
 	// Outputs holds the contents of each of the action's Outputs. Nobody may write to them.
 	Outputs [][]byte
+	// Label is that of the action which made the result, if it comes from a cache.
+	Label []byte
 	// Headers are the lasting files in the action's Rule, the source among them.
 	Headers []string
 	// Preamble is nil unless a precompiled header stood in for some of those.

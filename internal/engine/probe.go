@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/twincc/twincc/internal/action"
 	"github.com/twincc/twincc/internal/compiler/family"
@@ -23,6 +24,8 @@ type probe struct {
 	folder string
 	exec   *observer
 	found  toolchain.Toolchain
+	// ranBackEnd is set once one has succeeded, such as cicc's optimizer.
+	ranBackEnd atomic.Bool
 }
 
 // probe tries a toolchain. Unless it is to be thorough, it stops once it knows the toolchain's own flags.
@@ -32,7 +35,8 @@ func (e *engine) probe(ctx context.Context, id toolchain.Identity, thorough bool
 	// A source in the command's own temporary folder would be taken for an intermediate file.
 	folder := action.NewTemp(func() {})
 	defer folder.Remove()
-	p := &probe{engine: e, id: id, folder: folder.Dir, exec: &observer{next: without(id.FlagVariables, e.runner), source: id.Name}, found: toolchain.Known(id)}
+	p := &probe{engine: e, id: id, folder: folder.Dir, found: toolchain.Known(id)}
+	p.exec = &observer{next: action.Func(p.run), source: id.Name}
 	if err := cmp.Or(e.Temp.Make(), folder.Make(), os.WriteFile(p.sourcePath(), id.Language.Source(), 0o600)); err != nil {
 		return p.found, err
 	}
@@ -43,14 +47,16 @@ func (e *engine) probe(ctx context.Context, id toolchain.Identity, thorough bool
 	return p.found, cmp.Or(ctx.Err(), p.exec.interruption())
 }
 
-// without returns an executor under which some variables are empty, unless an action sets them.
-func without(variables []string, next action.Executor) action.Executor {
-	return action.Func(func(ctx context.Context, a action.Action) (action.Result, error) {
-		for _, name := range variables {
-			a.Env = append([]string{name + "="}, a.Env...)
-		}
-		return next.Run(ctx, a)
-	})
+// run runs an action with the variables that hold flags empty, unless it sets them.
+func (p *probe) run(ctx context.Context, a action.Action) (action.Result, error) {
+	for _, name := range p.id.FlagVariables {
+		a.Env = append([]string{name + "="}, a.Env...)
+	}
+	result, err := p.runner.Run(ctx, a)
+	if a.Kind == action.BackEnd && err == nil && !result.Failed() {
+		p.ranBackEnd.Store(true)
+	}
+	return result, err
 }
 
 func (p *probe) sourcePath() string {
@@ -72,8 +78,16 @@ func (p *probe) tryCorrectSample(ctx context.Context) bool {
 	}
 	written, _ := os.ReadDir(p.folder)
 	source, problem := p.compareWithPlain(ctx)
-	if problem != "" && p.found.Has(toolchain.BriefDebugInfo) {
-		p.turnOff(toolchain.BriefDebugInfo, problem)
+	speedUp := toolchain.BriefDebugInfo
+	if p.id.HasCicc {
+		speedUp = toolchain.SplitCicc
+		// If a half fails, cicc runs whole, and the object is right all the same.
+		if problem == "" && !p.ranBackEnd.Load() {
+			p.turnOff(speedUp, "it does not compile a small file that way")
+		}
+	}
+	if problem != "" && p.found.Has(speedUp) {
+		p.turnOff(speedUp, problem)
 		source, problem = p.compareWithPlain(ctx)
 	}
 	if problem != "" {

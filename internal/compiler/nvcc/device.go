@@ -75,8 +75,8 @@ func (d *device) compile(ctx context.Context) error {
 	a := d.frontEnd(d.steps.Compile, d.text, d.name)
 	// The host's compile waits only for the registrar, and would otherwise run last with the other cores idle.
 	a.Background = d.host != nil && !d.isRegistrar
-	r, err := d.runPlanned(ctx, d.steps.Compile, a)
-	if err != nil {
+	r, err := d.runCicc(ctx, a)
+	if err := d.journal.note(d.steps.Compile, r, err); err != nil {
 		return err
 	}
 	d.asWritten, d.files, d.stub = r.files, r.files, nil

@@ -21,7 +21,7 @@ func (j *job) identify(p *dryrun.Plan) toolchain.Identity {
 	release := device.Preprocess.Value("-D__CUDACC_VER_MAJOR__") + "." + device.Preprocess.Value("-D__CUDACC_VER_MINOR__")
 	// Kokkos's wrapper knows the flag for lambdas only by its older name.
 	id := toolchain.Identity{
-		Name: "nvcc " + release, Tested: slices.Contains(strings.Fields(testedReleases), release), Language: toolchain.CUDA,
+		Name: "nvcc " + release, Tested: slices.Contains(strings.Fields(testedReleases), release), Language: toolchain.CUDA, HasCicc: true,
 		Command:       []string{j.program, "-arch=" + strings.Replace(device.Target(), "compute_", "sm_", 1), "--expt-extended-lambda", "-O2", "-w"},
 		FlagVariables: []string{cmdline.PrependVariable, cmdline.AppendVariable},
 	}

@@ -98,7 +98,7 @@ func (u *unit) Rebuild(ctx context.Context, device int, all []family.Request) er
 	if len(requests) > 0 {
 		a := d.frontEnd(d.steps.Compile.Without("--promote_warnings", "--error_limit"), withRequests(d.text, requests), d.name)
 		a.Added = true
-		r, err := d.run(ctx, a)
+		r, err := d.runCicc(ctx, a)
 		if err != nil {
 			return err
 		}

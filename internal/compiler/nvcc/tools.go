@@ -33,6 +33,7 @@ type tools struct {
 // run runs a step in a folder of its own. The action's paths are those of the plan.
 func (t *tools) run(ctx context.Context, a action.Action) (stepResult, error) {
 	folder, outputs := t.Temp.Path(""), a.Outputs
+	a, endings := forAnyTarget(a)
 	a = a.Moved(dryrun.Folder, folder)
 	if a.Reads.Source != nil {
 		a.Reads.Source.Rule = filepath.Join(folder, "headers.d")
@@ -40,6 +41,7 @@ func (t *tools) run(ctx context.Context, a action.Action) (stepResult, error) {
 	}
 	defer os.RemoveAll(folder)
 	result, err := t.Exec.Run(ctx, a)
+	result = endings.restore(result, outputs)
 	r := stepResult{Result: result, program: filepath.Base(a.Args[0]), files: map[string][]byte{}}
 	for i, data := range result.Outputs {
 		// The stub file names itself in line markers.

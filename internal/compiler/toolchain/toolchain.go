@@ -15,6 +15,8 @@ type Identity struct {
 	Tested bool
 	// Lacks lists the speed-ups that the release is known not to have.
 	Lacks []Mechanism
+	// HasCicc is set for nvcc, whose speed-up is SplitCicc. Clang's are the others.
+	HasCicc bool
 	// Programs are the tools that the plan runs. A probe's result holds until one of them changes.
 	Programs []string
 	// Command compiles a sample, once "-c", a source and an output are added. Of the user's
@@ -40,15 +42,18 @@ const (
 	MissingCheck   Mechanism = "the check for missing kernels"
 )
 
-// These two only save time. Clang can leave unused methods out of the debug information that twincc reads,
-// and twincc can cut that down to the line tables that the user asked for.
+// These only save time. Clang can leave unused methods out of the debug information that twincc reads, and twincc
+// can cut that down to the line tables that the user asked for. nvcc's cicc can run as a front end and an optimizer.
 const (
 	BriefDebugInfo Mechanism = "brief debug information"
 	DerivedLines   Mechanism = "line tables from one front end"
+	SplitCicc      Mechanism = "cicc in two halves"
 )
 
 // IsSpeedUp reports whether a mechanism can be off with no effect on what is checked or built.
-func (m Mechanism) IsSpeedUp() bool { return m == BriefDebugInfo || m == DerivedLines }
+func (m Mechanism) IsSpeedUp() bool {
+	return m == BriefDebugInfo || m == DerivedLines || m == SplitCicc
+}
 
 // Toolchain is a compiler, and what works with it. In the zero value everything does.
 type Toolchain struct {

@@ -58,7 +58,9 @@ func (e executor) Run(ctx context.Context, a action.Action) (action.Result, erro
 	read := lazySnapshots(sync.OnceValues(func() ([]*inputs.Snapshot, error) { return e.record(a, result) }))
 	e.source.dependOn(a, result, read)
 	if reusable {
-		e.Later(func() { e.store(a.Name, k, read, result) })
+		labelled := result
+		labelled.Label = a.Label
+		e.Later(func() { e.store(a.Name, k, read, labelled) })
 	} else if e.source != nil && e.source.Uncacheable == "" {
 		// The whole file's entry will need the snapshots. Take them now, and not after the last action.
 		e.Later(func() { _, _ = read() })

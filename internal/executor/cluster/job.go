@@ -32,6 +32,9 @@ type failure struct {
 
 func (f *failure) Error() string {
 	text := fmt.Sprintf("%s ended with status %d on %s", f.name, f.Status, cmp.Or(f.Worker, "a worker"))
+	if f.Status == 0 {
+		text += ", but an output is missing"
+	}
 	if line := action.ErrorLine(f.Stderr.Data); line != "" {
 		return fmt.Sprintf("%s (%.200s)", text, line)
 	}
@@ -71,6 +74,10 @@ func (j *job) run(ctx context.Context, r sandbox.Request) (action.Result, error)
 		return action.Result{}, &failure{r.Name, outcome}
 	}
 	result, err := box.Unpack(outcome)
+	// cicc's front end exits with 0 after an error in the source, so the worker may not be to blame.
+	if errors.Is(err, action.ErrNoOutput) {
+		return result, &failure{r.Name, outcome}
+	}
 	if err != nil || r.Reads.Source == nil {
 		return result, err
 	}

@@ -2,6 +2,7 @@
 package bitstream
 
 import (
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"slices"
@@ -55,6 +56,25 @@ func (r *Record) Operand(i int) uint64 {
 	return 0
 }
 
+// Strings returns the texts in a record of metadata strings. Its operands are their count and
+// the offset of their characters in the blob, and their lengths stand before that offset.
+func (r *Record) Strings() ([]string, error) {
+	count, offset := r.Operand(0), r.Operand(1)
+	if offset > uint64(len(r.Blob)) {
+		return nil, errCutShort
+	}
+	lengths, characters := Reader{data: r.Blob[:offset]}, string(r.Blob[offset:])
+	var texts []string
+	for range count {
+		length := lengths.number(6)
+		if lengths.err != nil || length > uint64(len(characters)) {
+			return nil, errCutShort
+		}
+		texts, characters = append(texts, characters[:length]), characters[length:]
+	}
+	return texts, nil
+}
+
 // Reader goes through a file once. After an error, every read gives 0.
 type Reader struct {
 	data []byte
@@ -102,6 +122,11 @@ func (s *Reader) Fail(err error) {
 func (s *Reader) left() uint64 { return 8*uint64(len(s.data)) - s.at }
 
 func (s *Reader) bits(width uint64) (value uint64) {
+	if start := s.at / 8; width <= 56 && start+8 <= uint64(len(s.data)) && s.err == nil {
+		value = binary.LittleEndian.Uint64(s.data[start:]) >> (s.at % 8) & (1<<width - 1)
+		s.at += width
+		return value
+	}
 	if width > 64 || width > s.left() {
 		s.Fail(errCutShort)
 	}

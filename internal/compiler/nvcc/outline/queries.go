@@ -30,7 +30,8 @@ func (o *Outline) Mentions(name string) bool { return o.words()[name] }
 // HostMentions reports whether an identifier occurs outside its declaration and outside code that only a GPU runs.
 func (o *Outline) HostMentions(name string) bool {
 	count := 0
-	o.walk(func(f *Function) bool { return f.deviceOnly }, func(text string) {
+	skipFrom := func(f *Function) (int, bool) { return f.open, f.deviceOnly }
+	o.walk(skipFrom, func(text string) {
 		if text == name {
 			count++
 		}
@@ -38,8 +39,8 @@ func (o *Outline) HostMentions(name string) bool {
 	return count > 1
 }
 
-// walk visits the tokens, but not the bodies of the functions that it is told to skip.
-func (o *Outline) walk(skip func(*Function) bool, visit func(text string)) {
+// walk visits the tokens. For each function, skipFrom says whether to leave it out, and from which token on.
+func (o *Outline) walk(skipFrom func(*Function) (int, bool), visit func(text string)) {
 	start := 0
 	upTo := func(end int) {
 		for at := start; at < end; at++ {
@@ -47,9 +48,9 @@ func (o *Outline) walk(skip func(*Function) bool, visit func(text string)) {
 		}
 	}
 	for _, f := range o.Functions {
-		if skip(f) {
-			upTo(f.open)
-			start = f.end
+		if from, skips := skipFrom(f); skips {
+			upTo(from)
+			start = f.end + 1
 		}
 	}
 	upTo(o.code.Len())
@@ -57,9 +58,17 @@ func (o *Outline) walk(skip func(*Function) bool, visit func(text string)) {
 
 // WriteIdentity writes what tells this file from the others of a program, and no absolute path.
 // Two files cannot define the same external function. So if the file has one, its declarations are enough,
-// and the bodies of functions, which most edits change, are left out.
+// and what most edits change is left out: the bodies of functions, and the whole of those that are static, inline or templates.
 func (o *Outline) WriteIdentity(w io.StringWriter) {
-	o.walk(func(*Function) bool { return o.exports }, func(text string) {
+	skipFrom := func(f *Function) (int, bool) {
+		for at := f.first; at < f.open; at++ {
+			if f.Template || slices.Contains([]string{"static", "inline", "__inline__"}, o.code.Text(at)) {
+				return f.first, o.exports
+			}
+		}
+		return f.open, o.exports
+	}
+	o.walk(skipFrom, func(text string) {
 		if !strings.HasPrefix(text, `"/`) {
 			w.WriteString(text + " ") //nolint:errcheck // It is for a hash, which never fails.
 		}

@@ -8,10 +8,10 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 
 	"github.com/twincc/twincc/internal/action"
 	"github.com/twincc/twincc/internal/executor/cluster/headers"
@@ -115,7 +115,7 @@ func (s *Sandbox) Unpack(r reapi.Result) (action.Result, error) {
 	var all [][]byte
 	for _, blob := range blobs {
 		if blob == nil {
-			return action.Result{}, fmt.Errorf("%w: an output is missing", reapi.ErrUnfinished)
+			return action.Result{}, action.ErrNoOutput
 		}
 		data := blob.Data
 		// A path of another length would shift what follows it in a binary file.
@@ -132,8 +132,7 @@ func (s *Sandbox) Unpack(r reapi.Result) (action.Result, error) {
 
 // withOurFolder puts this machine's working folder in the place of the worker's, if the action says how.
 func (s *Sandbox) withOurFolder(text []byte) []byte {
-	// A compiler does not follow $PWD, as os.Getwd would.
-	ours, err := syscall.Getwd()
+	ours, err := os.Getwd()
 	if move := s.request.Remote.MoveFolder; move != nil && err == nil && bytes.Contains(text, []byte(hereFolder)) {
 		return move(text, s.Command.Folder, ours)
 	}

@@ -1,0 +1,83 @@
+package nvcc
+
+import (
+	"bufio"
+	"bytes"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/twincc/twincc/internal/action"
+	"github.com/twincc/twincc/internal/compiler/nvcc/dryrun"
+	"github.com/twincc/twincc/internal/spill"
+)
+
+// With one target nvcc calls a file k.ptx, and with two k.compute_80.ptx. So that a step's result outlasts the
+// coming and going of other targets, the step runs on files with anyTarget in that place, such as k.twincc_target.ptx.
+const anyTarget = ".twincc_target"
+
+var targetAndKind = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?:\.(?:compute|sm)_\d+[a-z]?)*(\.cudafe1\.(?:c|cpp|gpu|stub\.c)|\.cpp\d\.ii|\.ptx|\.cubin)$`)
+})
+
+// nameEndings holds nvcc's ending of a file's name for each ending with anyTarget.
+type nameEndings map[string]string
+
+// forAnyTarget renames the files of cudafe++, of cicc's front end and of ptxas. Those write the names only into text, except for debug information.
+func forAnyTarget(a action.Action) (action.Action, nameEndings) {
+	step := dryrun.Step(a.Args)
+	isAssembler := step.Tool() == dryrun.Assembler && !step.Has("-g", "--device-debug")
+	if !isAssembler && step.Tool() != dryrun.Translator && !slices.Contains(a.Outputs, dryrun.Bitcode) {
+		return a, nil
+	}
+	endings := nameEndings{}
+	rename := func(path string) string {
+		at := targetAndKind().FindStringSubmatchIndex(path)
+		if at == nil {
+			return path
+		}
+		ending := anyTarget + path[at[2]:]
+		endings[ending] = path[at[0]:]
+		return path[:at[0]] + ending
+	}
+	a.Args, a.Inputs, a.Outputs = slices.Clone(a.Args), slices.Clone(a.Inputs), slices.Clone(a.Outputs)
+	for i, word := range step {
+		if dryrun.IsIntermediate(word) || i > 0 && step[i-1] == dryrun.StubFlag {
+			a.Args[i] = rename(word)
+		}
+	}
+	for i := range a.Inputs {
+		a.Inputs[i].Path = rename(a.Inputs[i].Path)
+	}
+	for i := range a.Outputs {
+		a.Outputs[i] = rename(a.Outputs[i])
+	}
+	return a, endings
+}
+
+// restore gives the files nvcc's names in what a step printed, and in the source code among its outputs.
+func (endings nameEndings) restore(r action.Result, outputs []string) action.Result {
+	if endings == nil {
+		return r
+	}
+	var pairs []string
+	// The longest come first, since ".cudafe1.c" is the start of ".cudafe1.cpp".
+	for _, ours := range slices.Backward(slices.Sorted(maps.Keys(endings))) {
+		pairs = append(pairs, ours, endings[ours])
+	}
+	inText := func(text []byte) []byte {
+		if !bytes.Contains(text, []byte(anyTarget)) {
+			return text
+		}
+		return spill.Build(len(text), func(w *bufio.Writer) { _, _ = strings.NewReplacer(pairs...).WriteString(w, spill.AsString(text)) })
+	}
+	r.Stdout, r.Stderr, r.Outputs = inText(r.Stdout), inText(r.Stderr), slices.Clone(r.Outputs)
+	for i, data := range r.Outputs {
+		if strings.Contains(outputs[i], ".cudafe1.") {
+			r.Outputs[i] = inText(data)
+		}
+	}
+	return r
+}
