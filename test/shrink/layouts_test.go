@@ -152,3 +152,22 @@ func (w workDir) endFollowsCode(name string) {
 		}
 	}
 }
+
+func TestWarnsOfWhatNoLongerFits(t *testing.T) {
+	t.Parallel()
+	env := testkit.Need(t, "clang", "cuda")
+	w := newWorkDir(t, env)
+	w.write("code.fatbin", smallFatBinary(t, env))
+	w.run("gcc", "-c", "-fPIC", "-flto", "-ffat-lto-objects", source("pointers.c"), "-o", "lto.o")
+	for _, layout := range []string{"separate-code", "noseparate-code"} {
+		w.run("gcc", "-shared", "-fno-lto", "-Wl,-z,"+layout, "lto.o", "-o", layout)
+		w.run("objcopy", "--only-keep-debug", layout, "debug")
+		w.run("objcopy", "--add-gnu-debuglink=debug", layout, layout+".split")
+	}
+	for input, warning := range map[string]string{"lto.o": "-fno-lto", "noseparate-code.split": "elfutils", "noseparate-code": "", "separate-code.split": ""} {
+		out, err := env.Command(w.dir, "twincc", "shrink", "--compress", input, "-o", "shrunk").CombinedOutput()
+		if err != nil || !strings.Contains(string(out), warning) || warning == "" && strings.Contains(string(out), "warning") {
+			t.Errorf("%s: want the warning %q, got %v\n%s", input, warning, err, out)
+		}
+	}
+}

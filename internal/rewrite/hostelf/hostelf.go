@@ -14,6 +14,7 @@ import (
 	"fmt"
 	"slices"
 	"sort"
+	"strings"
 
 	"github.com/twincc/twincc/internal/checker/gpufile"
 	"github.com/twincc/twincc/internal/format"
@@ -183,6 +184,11 @@ func (f *File) Containers() (all []*Container) {
 		all = append(all, s.Containers...)
 	}
 	return all
+}
+
+// HasCopyForLTO reports whether the file is an object from g++'s -ffat-lto-objects. The sections for the optimizer hold the containers too.
+func (f *File) HasCopyForLTO() bool {
+	return slices.ContainsFunc(f.Sections, func(s elffile.Section) bool { return strings.HasPrefix(s.Name, ".gnu.lto_") })
 }
 
 // Holds reports whether an address lies in the section.

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"debug/elf"
 	"slices"
+
+	"github.com/twincc/twincc/internal/format/elffile"
 )
 
 // This file cuts holes out of a linked file. What follows a hole keeps its address and gets an earlier
@@ -110,4 +112,12 @@ func (w *writer) firstContent(from, to uint64) uint64 {
 		}
 	}
 	return to
+}
+
+// MisleadsElfutils reports whether the file names a separate debug file, and has GPU code in its first loaded segment.
+// libdwfl lines the two files up by the end of that segment, which a cut moves.
+func (f *File) MisleadsElfutils() bool {
+	first := slices.IndexFunc(f.Headers.Segments, func(p elf.Prog64) bool { return elf.ProgType(p.Type) == elf.PT_LOAD })
+	return first >= 0 && slices.ContainsFunc(f.Sections, func(s elffile.Section) bool { return s.Name == ".gnu_debuglink" }) &&
+		slices.ContainsFunc(f.GPUSections, func(s *GPUSection) bool { return f.segmentOf(s) == first })
 }

@@ -79,6 +79,11 @@ func (s *shrinker) elf(ctx context.Context, name string, data []byte) (*rewritte
 	}
 	if notCut != "" {
 		s.note(name, "the freed space is filled with zeros and not cut out, because %s", notCut)
+	} else if f.MisleadsElfutils() {
+		s.note(name, "elfutils, unlike gdb, will take wrong names from its separate debug file; shrink first, and split that file off afterwards")
+	}
+	if f.HasCopyForLTO() {
+		s.note(name, "it holds its whole GPU code once more for g++'s -flto, which a link uses unless it has -fno-lto; shrink the linked file")
 	}
 	s.record(func(r *Report) { r.Files = append(r.Files, Change{name, uint64(len(data)), content.Len()}) })
 	return &rewritten{content, func(written []byte) error { return inFile(name, proof.Check(f, written, s.devices)) }}, nil
