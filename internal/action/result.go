@@ -65,7 +65,7 @@ func (a Action) OutcomeOf(r Result) Outcome {
 	switch {
 	case !r.Failed():
 		return Done
-	case r.Signal != 0 || r.WasKilled(), a.LocatesErrors && (r.Status != 1 || !locatedError().Match(withoutColours(r.Stderr))):
+	case r.Signal != 0 || r.Interruption() != "", a.LocatesErrors && (r.Status != 1 || !locatedError().Match(withoutColours(r.Stderr))):
 		return RunFailed
 	}
 	return SourceFault

@@ -2,6 +2,8 @@ package action
 
 import (
 	"crypto/rand"
+	"crypto/sha256"
+	"encoding/base32"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -12,6 +14,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"syscall"
+	"time"
 
 	"github.com/gofrs/flock"
 
@@ -34,10 +37,21 @@ type Temp struct {
 // tempPrefix begins the name of every folder that follows the rule of the lock.
 const tempPrefix = "twincc.tmp."
 
+// kernelTag follows the prefix, and differs between machines and between boots. On a shared
+// file system a lock may be local to one kernel, and then says nothing of another's folders.
+var kernelTag = sync.OnceValue(func() string {
+	id, _ := os.ReadFile("/proc/sys/kernel/random/boot_id")
+	sum := sha256.Sum256(id)
+	return base32.StdEncoding.EncodeToString(sum[:])[:4]
+})
+
+// foreignLifetime is how long the folder of another kernel is left alone. No compile takes that long.
+const foreignLifetime = 48 * time.Hour
+
 // NewTemp touches nothing yet. It calls beforeMaking once there is about to be something to clean up.
 func NewTemp(beforeMaking func()) *Temp {
 	t := &Temp{}
-	t.Dir, _ = filepath.Abs(filepath.Join(os.TempDir(), tempPrefix+rand.Text()[:12]))
+	t.Dir, _ = filepath.Abs(filepath.Join(os.TempDir(), tempPrefix+kernelTag()+rand.Text()[:8]))
 	t.Make = sync.OnceValue(func() error {
 		beforeMaking()
 		return t.make()
@@ -70,6 +84,10 @@ func sweep(parent string) {
 	entries, _ := os.ReadDir(parent)
 	for _, entry := range entries {
 		if !strings.HasPrefix(entry.Name(), tempPrefix) {
+			continue
+		}
+		info, err := entry.Info()
+		if err != nil || !strings.HasPrefix(entry.Name(), tempPrefix+kernelTag()) && time.Since(info.ModTime()) < foreignLifetime {
 			continue
 		}
 		lock := lockOf(filepath.Join(parent, entry.Name()))

@@ -13,16 +13,31 @@ import (
 // Suffix ends the name of a file that is still being written.
 const Suffix = ".partial"
 
-// Write is Replace for a compiler's output, where "-" is standard output. That, a device or a pipe can only be written in place.
+// IsStream reports whether a path is standard output ("-"), a device, a pipe, or a name for an open descriptor.
+// /dev/stdout is the last, even if the shell has redirected it to a regular file.
+func IsStream(path string) bool {
+	for _, name := range []string{"-", "/dev/stdout", "/dev/stderr", "/dev/fd/*", "/proc/*/fd/*"} {
+		if matches, _ := filepath.Match(name, filepath.Clean(path)); matches && path != "./-" {
+			return true
+		}
+	}
+	info, err := os.Stat(path)
+	return err == nil && !info.Mode().IsRegular()
+}
+
+// Write is Replace for a compiler's output, which may also be a stream. That can only be written in place.
 func Write(path string, data []byte) error {
-	if path == "-" {
+	switch {
+	case !IsStream(path):
+		return Replace(path, data)
+	case path == "-" || path == "/dev/stdout":
 		_, err := os.Stdout.Write(data)
 		return err
+	case len(data) == 0:
+		// Opening a named pipe would wait for a reader.
+		return nil
 	}
-	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
-		return os.WriteFile(path, data, 0o666)
-	}
-	return Replace(path, data)
+	return os.WriteFile(path, data, 0o666)
 }
 
 // Replace renames a finished file over whatever is at a path. It never writes through a link.
@@ -42,9 +57,9 @@ func Replace(path string, data []byte) error {
 	return nil
 }
 
-// Remove removes an output that a failed command would have replaced, as compilers do. A device stays.
+// Remove removes an output that a failed command would have replaced, as compilers do. A stream stays.
 func Remove(path string) {
-	if info, err := os.Stat(path); path != "-" && err == nil && info.Mode().IsRegular() {
+	if !IsStream(path) {
 		os.Remove(path)
 	}
 }

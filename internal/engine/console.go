@@ -98,13 +98,18 @@ func (c console) printError(err error) {
 	fmt.Fprintln(c.stderr, "twincc: error:", finding.Printable(err.Error()))
 }
 
+// warnUnchanged says that a whole command is left to the compiler.
+func (c console) warnUnchanged(reason error) {
+	c.printFindings([]finding.Finding{finding.New(finding.Unverified, "twincc", "", "this command runs unchanged and is not verified, because "+reason.Error())})
+}
+
 // conclude says what is left to say about how a command ended, and returns its exit status.
 func (c console) conclude(ctx context.Context, err error) int {
 	if status, ok := errors.AsType[family.Exited](err); ok {
 		return int(status)
 	}
 	if reason, ok := errors.AsType[family.Unverifiable](err); ok {
-		c.printFindings([]finding.Finding{finding.New(finding.Unverified, "twincc", "", "this command runs unchanged and is not verified, because "+reason.Error())})
+		c.warnUnchanged(reason)
 	}
 	switch {
 	case err == nil || family.LeavesToCompiler(err):

@@ -7,6 +7,8 @@ package engine
 import (
 	"cmp"
 	"context"
+	"errors"
+	"fmt"
 	"os"
 
 	"github.com/twincc/twincc/internal/action"
@@ -55,12 +57,22 @@ const exitNotFound = 127
 // has no sides to join and links nothing it does not return: the compiler replaces this process.
 func Run(words []string, options Options) int {
 	e := newEngine(words, options)
+	if e.isCcacheAskingForKey() {
+		return int(family.Failed)
+	}
 	link := linkcheck.Watch(e.Args)
 	planner := plannerFor(e.Command)
 	if planner == nil {
 		return e.leaveToCompiler(link)
 	}
 	status, err := e.invoke(options, func(ctx context.Context) error { return e.build(ctx, planner) })
+	if errors.Is(err, family.ErrExpectedToFail) {
+		status = e.runUnchanged(link)
+		if status == 0 {
+			e.warnUnchanged(family.ErrExpectedToFail)
+		}
+		return status
+	}
 	if family.LeavesToCompiler(err) {
 		return e.leaveToCompiler(link)
 	}
@@ -152,6 +164,12 @@ func (e *engine) closeCache() {
 	if err := e.cache.Close(); err != nil {
 		e.remark("twincc", "gave up on the cache server "+err.Error())
 	}
+	// A full or read-only cache is often meant, as in a sandbox. One that another user has closed to us is not.
+	if failure := e.cache.Unstored(); failure != nil && failure.IsAnotherUsers {
+		fmt.Fprintln(e.stderr, "twincc: warning:", finding.Printable(failure.Error()))
+	} else if failure != nil {
+		e.remark("twincc", failure.Error())
+	}
 }
 
 // leaveToCompiler runs the command as it is. Only a link to check keeps twincc alive.
@@ -160,6 +178,11 @@ func (e *engine) leaveToCompiler(link *linkcheck.Link) int {
 		e.printError(local.Exec(e.Words))
 		return exitNotFound
 	}
+	return e.runUnchanged(link)
+}
+
+// runUnchanged runs the command as it is, waits for it, and checks its link if it has one.
+func (e *engine) runUnchanged(link *linkcheck.Link) int {
 	result, err := local.Foreground(e.Words)
 	if err != nil {
 		e.printError(err)

@@ -4,10 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"sync/atomic"
 
 	"github.com/twincc/twincc/internal/action"
 	"github.com/twincc/twincc/internal/compiler/family"
+	"github.com/twincc/twincc/internal/executor/intact"
 	"github.com/twincc/twincc/internal/executor/pch"
 	"github.com/twincc/twincc/internal/model/entity"
 )
@@ -19,8 +21,8 @@ type observer struct {
 	// preambles is nil if no action can run on a precompiled header.
 	preambles *pch.Executor
 
-	// killed names a program that was ended from outside, as when memory runs out.
-	killed                    atomic.Pointer[string]
+	// interrupted tells of a run that was killed, or ran out of memory or disk.
+	interrupted               atomic.Pointer[error]
 	usedPreamble, noPreambles atomic.Bool
 }
 
@@ -31,8 +33,10 @@ func (o *observer) Run(ctx context.Context, a action.Action) (action.Result, err
 		a.Precompiler = nil
 	}
 	result, err := o.next.Run(ctx, a)
-	if result.WasKilled() {
-		o.killed.Store(&a.Args[0])
+	if cause := result.Interruption(); cause != "" {
+		o.interrupted.Store(new(fmt.Errorf("%s: %s could not finish: %s", o.source, filepath.Base(a.Args[0]), cause)))
+	} else if errors.Is(err, intact.ErrCutShort) {
+		o.interrupted.Store(new(err))
 	}
 	if result.Preamble != nil {
 		o.usedPreamble.Store(true)
@@ -62,10 +66,11 @@ func (o *observer) dropPreambles(failure error) bool {
 	return o.usedPreamble.Swap(false)
 }
 
-// interruption returns an error if an action was killed. A compile that fails then says nothing about the source or the toolchain.
+// interruption returns an error if a run was killed, or ran out of memory or disk.
+// A compile that fails then says nothing about the source or the toolchain.
 func (o *observer) interruption() error {
-	if program := o.killed.Load(); program != nil {
-		return fmt.Errorf("%s was killed", *program)
+	if err := o.interrupted.Load(); err != nil {
+		return *err
 	}
 	return nil
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/twincc/twincc/internal/atomicfile"
 	"github.com/twincc/twincc/internal/compiler/family"
 	"github.com/twincc/twincc/internal/compiler/toolchain"
+	"github.com/twincc/twincc/internal/executor/intact"
 	"github.com/twincc/twincc/internal/executor/pch"
 	"github.com/twincc/twincc/internal/tasks"
 )
@@ -20,6 +21,7 @@ func (e *engine) build(ctx context.Context, planner family.Planner) error {
 	if err != nil {
 		return err
 	}
+	e.warnOfCcachePrefix(ctx)
 	compile := e.compile
 	if e.verifies {
 		compile = e.compileAndVerify
@@ -71,7 +73,7 @@ func (e *engine) plan(ctx context.Context, planner family.Planner) (*family.Plan
 // compile gets a source's outcome from the cache, or else has its family make it.
 func (e *engine) compile(ctx context.Context, source family.Source, tools toolchain.Toolchain) (compiled, error) {
 	if e.cache == nil || source.Flags == nil {
-		return e.newTranslation(source, tools, e.orCluster(e.runner), nil).translate(ctx)
+		return e.newTranslation(source, tools, intact.Wrap(e.orCluster(e.runner)), nil).translateWhole(ctx)
 	}
 	source.Uncacheable = source.WhyUncacheable(tools)
 	// A later probe may close the gap.
@@ -83,19 +85,29 @@ func (e *engine) compile(ctx context.Context, source family.Source, tools toolch
 		return fromCache(stored), nil
 	}
 	preambles := pch.New(cached, e.runner)
-	exec := cached.Wrap(e.orCluster(preambles))
-	outcome, err := e.newTranslation(source, tools, exec, preambles).translate(ctx)
-	if err == nil {
+	t := e.newTranslation(source, tools, cached.Wrap(intact.Wrap(e.orCluster(preambles))), preambles)
+	outcome, err := t.translateWhole(ctx)
+	// A run that was only for a note or a shortcut may fail without failing the build, but the outcome may then lack something.
+	if err == nil && t.seen.interruption() == nil {
 		cached.Save(outcome.forCache())
 	}
 	return outcome, err
+}
+
+// translateWhole is translate, and fails if the output is cut short. The last job may write it without naming it in its action.
+func (t *translation) translateWhole(ctx context.Context) (compiled, error) {
+	o, err := t.translate(ctx)
+	if err == nil && len(o.Output) > 0 {
+		err = intact.Check(family.CompilerName(t.Words), "", o.Output)
+	}
+	return o, err
 }
 
 // deliver prints a compile's messages and, unless it failed, writes its files.
 func (e *engine) deliver(source family.Source, o compiled, failure error) error {
 	e.printLog(o.Log)
 	e.report(source.Path, source.Output, o.Findings)
-	if failure != nil && source.CompilerOwnsOutput {
+	if failure != nil && source.CompilerOwnsOutput && o.Output == nil {
 		return failure
 	}
 	// The outcome may have been stored under a milder policy.

@@ -18,6 +18,10 @@ func (t *translation) checkUnchanged(o compiled, cause error, earlier []finding.
 	if !isUnverified {
 		return o, nil
 	}
+	// The cause may be no more than a run that failed, and the next build would then repair this file.
+	if err := t.seen.interruption(); err != nil {
+		return o, err
+	}
 	found, isComplete, err := t.audit(t.source, o.Output)
 	message := "this file is compiled without repairs, and only the names and sizes in its object are checked, because "
 	if !isComplete {

@@ -1,11 +1,14 @@
 package clang
 
 import (
-	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
+	"os/exec"
 	"slices"
 	"strings"
+	"syscall"
 
 	"github.com/twincc/twincc/internal/action"
 	"github.com/twincc/twincc/internal/compiler/clang/cc1"
@@ -54,15 +57,22 @@ func (p *planner) runPlanQuery(ctx context.Context, a action.Action) (*plan.Plan
 		a.Scope = action.Here
 	}
 	result, err := p.exec.Run(ctx, a)
-	if err != nil {
+	if isNoProgram(err) {
 		// The system says best why a compiler cannot start.
-		return nil, cmp.Or(ctx.Err(), family.ErrNothingToAgree)
+		return nil, family.ErrNothingToAgree
+	}
+	if err != nil {
+		return nil, err
 	}
 	text := string(result.Stderr)
 	planned, err := plan.Parse(text)
 	switch isClang := strings.Contains(text, "InstalledDir:"); {
 	case result.Signal != 0:
 		return nil, fmt.Errorf("%s died when it was asked for its jobs: %v", a.Args[0], result.Signal)
+	case result.Interruption() != "":
+		return nil, fmt.Errorf("%s could not list its jobs: %s", a.Args[0], result.Interruption())
+	case isClang && result.Failed() && p.showsOffloading():
+		return nil, fmt.Errorf("%w: %w", errRejected, family.ErrExpectedToFail)
 	case isClang && result.Failed():
 		return nil, errRejected
 	case isClang && err == nil:
@@ -71,4 +81,13 @@ func (p *planner) runPlanQuery(ctx context.Context, a action.Action) (*plan.Plan
 		return nil, family.Unverifiable(family.CompilerName(p.Words) + " is not a compiler that twincc knows")
 	}
 	return nil, family.ErrNothingToAgree
+}
+
+// isNoProgram reports whether a program failed to start because it is missing or cannot be executed, and not for a passing cause.
+func isNoProgram(err error) bool {
+	if _, isLookup := errors.AsType[*exec.Error](err); isLookup {
+		return true
+	}
+	start, isPath := errors.AsType[*fs.PathError](err)
+	return isPath && start.Op == "fork/exec" && slices.Contains([]error{syscall.ENOENT, syscall.EACCES, syscall.ENOEXEC, syscall.ENOTDIR}, start.Err)
 }

@@ -8,7 +8,11 @@ import (
 // ErrNothingToAgree hands a command or a source to the compiler as it is.
 var ErrNothingToAgree = errors.New("nothing to agree on")
 
-// Unverifiable does the same with a warning, which gives this as the reason.
+// ErrExpectedToFail goes with ErrNothingToAgree for a command with GPU sources that the compiler rejected when it was asked for its jobs.
+// If the command then succeeds, the user must be told that nothing was checked.
+var ErrExpectedToFail = errors.New("the compiler failed when it was asked for its jobs")
+
+// Unverifiable hands a command or a source to the compiler with a warning, which gives this as the reason.
 type Unverifiable string
 
 func (reason Unverifiable) Error() string { return string(reason) }

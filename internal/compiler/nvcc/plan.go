@@ -60,11 +60,6 @@ func Plan(ctx context.Context, shared *family.Command, executor action.Executor)
 		words = words[1:]
 	}
 	c := &command{Command: shared, args: cmdline.Parse(words[1:], shared.Getenv), program: words[0], words: words[1:], exec: executor}
-	// Under "ccache twincc nvcc", ccache would key the object by this output, which is only one GPU's view of the source.
-	// When it gets none, it runs the command as it is.
-	if c.args.Has("-E") && isChildOfCcache() {
-		return nil, family.Failed
-	}
 	path, err := exec.LookPath(c.program)
 	// The system says best why a compiler cannot start.
 	if err != nil || !c.args.MakesCode() {
@@ -109,11 +104,6 @@ func (c *command) copyStdin() error {
 		return err
 	}
 	return action.File{Path: c.stdinCopy, Data: text}.Write()
-}
-
-func isChildOfCcache() bool {
-	name, _ := os.ReadFile(fmt.Sprintf("/proc/%d/comm", os.Getppid()))
-	return string(name) == "ccache\n"
 }
 
 // mayBeCUDA allows for a script that has nvcc compile C++ files as CUDA.
@@ -184,7 +174,9 @@ func (c *command) askForSteps(ctx context.Context, words []string) (string, erro
 		a.Scope, a.Reads.Watched = action.Here, c.watched
 	}
 	result, err := c.exec.Run(ctx, a)
-	if err == nil && result.Failed() {
+	if cause := result.Interruption(); cause != "" {
+		err = fmt.Errorf("%s could not list its steps: %s", filepath.Base(c.program), cause)
+	} else if err == nil && result.Failed() {
 		err = family.Unverifiable(filepath.Base(c.program) + " fails under --dryrun: " + action.FirstError(result.Stderr))
 	}
 	return string(result.Stderr), err

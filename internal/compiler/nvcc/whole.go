@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/twincc/twincc/internal/action"
+	"github.com/twincc/twincc/internal/atomicfile"
 	"github.com/twincc/twincc/internal/compiler/family"
 	"github.com/twincc/twincc/internal/compiler/nvcc/cmdline"
 	"github.com/twincc/twincc/internal/compiler/unitid"
@@ -35,7 +36,8 @@ func (j *job) compileWhole(isCUDA bool, alreadySaid string) func(context.Context
 		}
 		log, err := family.RunDriver(ctx, exec, a)
 		log.Stderr = strings.TrimPrefix(log.Stderr, alreadySaid)
-		if err != nil {
+		// What nvcc wrote to /dev/stdout is in the log, and a pipe or a device cannot be read back.
+		if err != nil || atomicfile.IsStream(j.output) {
 			return nil, log, err
 		}
 		output, err := os.ReadFile(j.output)

@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"time"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/twincc/twincc/internal/atomicfile"
 )
 
@@ -31,11 +33,8 @@ func (st *Store) Get(key Key, value any) bool {
 	return true
 }
 
-// markUsed keeps a file from being trimmed soon.
-func markUsed(path string) {
-	now := time.Now()
-	_ = os.Chtimes(path, now, now)
-}
+// markUsed keeps a file from being trimmed soon. Whoever may write a file may set its time to the present, but only its owner to any other.
+func markUsed(path string) { _ = unix.Utimes(path, nil) }
 
 // fetch reads an entry from the server, and keeps it here if asked to.
 func (st *Store) fetch(key Key, value any, keep bool) bool {
@@ -68,9 +67,16 @@ func (st *Store) put(key Key, value any, scope Scope) {
 
 func (st *Store) write(path string, data []byte) {
 	replaced := sizeOf(path)
-	if os.MkdirAll(filepath.Dir(path), 0o777) == nil && atomicfile.Write(path, data) == nil {
-		st.grow(int64(len(data)) - replaced)
+	err := st.makeFolder(filepath.Dir(path))
+	if err == nil {
+		err = atomicfile.Replace(path, data)
 	}
+	if err != nil {
+		st.noteFailure(path, err)
+		return
+	}
+	st.share(path)
+	st.grow(int64(len(data)) - replaced)
 }
 
 func sizeOf(path string) int64 {

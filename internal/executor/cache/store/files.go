@@ -38,10 +38,11 @@ func (st *Store) Keep(key Key) (File, error) {
 	// A compiler may be reading an older file of this key, so the name depends on the contents.
 	f := File{KeyOf(File{key, size, sum}), size, sum}
 	path := st.path(f.Key, fileSuffix)
-	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+	if err := st.makeFolder(filepath.Dir(path)); err != nil {
 		return File{}, err
 	}
 	st.grow(size - sizeOf(path))
+	st.share(st.Draft(key))
 	return f, os.Rename(st.Draft(key), path)
 }
 
@@ -69,30 +70,31 @@ func checksum(path string) (size int64, sum uint32, err error) {
 // Lock makes one process at a time work on a key. It gives up after the
 // timeout, or at once if the folder cannot be written. A process that dies unlocks.
 func (st *Store) Lock(ctx context.Context, key Key, timeout time.Duration) (unlock func(), ok bool) {
-	return lock(ctx, st.path(key, lockSuffix), timeout)
+	return st.lock(ctx, st.path(key, lockSuffix), timeout)
 }
 
 // TryLock is Lock without waiting. It returns nil if it fails.
 func (st *Store) TryLock(key Key) (unlock func()) {
-	file, ok := lockFile(st.path(key, lockSuffix))
+	file, ok := st.lockFile(st.path(key, lockSuffix))
 	if ok {
 		ok, _ = file.TryLock()
 	}
 	if !ok {
 		return nil
 	}
+	st.share(file.Path())
 	return func() { _ = file.Unlock() }
 }
 
-func lockFile(path string) (*flock.Flock, bool) {
-	return flock.New(path, flock.SetPermissions(0o666)), os.MkdirAll(filepath.Dir(path), 0o777) == nil
+func (st *Store) lockFile(path string) (*flock.Flock, bool) {
+	return flock.New(path, flock.SetPermissions(0o666)), st.makeFolder(filepath.Dir(path)) == nil
 }
 
 // lockPause is how long a process waits before it asks for a lock again.
 const lockPause = time.Millisecond
 
-func lock(ctx context.Context, path string, timeout time.Duration) (unlock func(), ok bool) {
-	file, ok := lockFile(path)
+func (st *Store) lock(ctx context.Context, path string, timeout time.Duration) (unlock func(), ok bool) {
+	file, ok := st.lockFile(path)
 	if !ok {
 		return nil, false
 	}
@@ -100,5 +102,6 @@ func lock(ctx context.Context, path string, timeout time.Duration) (unlock func(
 	defer cancel()
 	// A long wait is for a compile, and need not end so promptly.
 	ok, _ = file.TryLockContext(ctx, max(lockPause, timeout/10_000))
+	st.share(path)
 	return func() { _ = file.Unlock() }, ok
 }

@@ -109,8 +109,8 @@ func (st *Store) explanationPath(source string) string {
 // SetExplanation records the text that `cache why` shows for the latest build of a source, given by its absolute path.
 func (st *Store) SetExplanation(source, explanation string) {
 	path := st.explanationPath(source)
-	if old, _ := os.ReadFile(path); string(old) != explanation && os.MkdirAll(filepath.Dir(path), 0o777) == nil {
-		_ = overwrite(path, []byte(explanation))
+	if old, _ := os.ReadFile(path); string(old) != explanation && st.makeFolder(filepath.Dir(path)) == nil {
+		_ = st.overwrite(path, []byte(explanation))
 		st.grow(int64(len(explanation) - len(old)))
 	}
 }

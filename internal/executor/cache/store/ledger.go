@@ -12,7 +12,10 @@ import (
 )
 
 // Ledger holds the errors that TWINCC_WARN has let through, for the last build of each object or program. Trimming leaves it alone.
-type Ledger struct{ dir string }
+type Ledger struct {
+	dir string
+	access
+}
 
 // Fault is a finding that would have stopped a build.
 type Fault struct {
@@ -24,15 +27,18 @@ type Fault struct {
 }
 
 // LedgerIn returns the ledger of a cache's folder. It touches nothing yet.
-func LedgerIn(cacheDir string) *Ledger { return &Ledger{filepath.Join(cacheDir, layout, "tolerated")} }
+func LedgerIn(cacheDir string) *Ledger {
+	return &Ledger{filepath.Join(cacheDir, layout, "tolerated"), accessOf(cacheDir)}
+}
 
 // Set replaces the faults of a file, as it is built into one output. Like the rest of the cache, it never fails a build.
 func (l *Ledger) Set(file, output string, faults []Fault) {
 	path := filepath.Join(l.dir, Key(sha256.Sum256([]byte(file+"\x00"+output))).String()+".json")
 	if len(faults) == 0 {
 		os.Remove(path)
-	} else if text, err := json.Marshal(faults); err == nil && os.MkdirAll(l.dir, 0o777) == nil {
-		_ = atomicfile.Write(path, text)
+	} else if text, err := json.Marshal(faults); err == nil && l.makeFolder(l.dir) == nil {
+		_ = atomicfile.Replace(path, text)
+		l.share(path)
 	}
 }
 

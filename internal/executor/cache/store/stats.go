@@ -153,7 +153,7 @@ func (st *Store) addStats(more Stats) Stats {
 }
 
 func (st *Store) updateStats(change func(stats *Stats, measured bool)) (Stats, error) {
-	unlock, ok := lock(context.Background(), st.statsPath()+lockSuffix, time.Second)
+	unlock, ok := st.lock(context.Background(), st.statsPath()+lockSuffix, time.Second)
 	if !ok {
 		return Stats{}, st.errBusy()
 	}
@@ -164,17 +164,18 @@ func (st *Store) updateStats(change func(stats *Stats, measured bool)) (Stats, e
 	if err != nil {
 		return stats, err
 	}
-	return stats, overwrite(st.statsPath(), data)
+	return stats, st.overwrite(st.statsPath(), data)
 }
 
 // overwrite writes a small file in place. Renaming over a file, or emptying
 // it first, makes ext4 flush it, which would be much of the time of a hit.
-func overwrite(path string, data []byte) error {
+func (st *Store) overwrite(path string, data []byte) error {
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE, 0o666)
 	if err != nil {
 		return err
 	}
 	defer file.Close()
+	st.share(path)
 	if _, err := file.Write(data); err != nil {
 		return err
 	}

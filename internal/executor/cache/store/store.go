@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
+	"sync/atomic"
 
 	"golang.org/x/sys/unix"
 
@@ -63,6 +64,8 @@ type Store struct {
 	dir      string
 	maxBytes int64
 	server   *remote.Server
+	access
+	unstored atomic.Pointer[WriteFailure]
 
 	mutex     sync.Mutex
 	counts    Stats
@@ -74,7 +77,7 @@ type Store struct {
 func Open(config Config) *Store {
 	st := &Store{
 		Disk: inputs.NewDisk(), dir: filepath.Join(config.Dir, layout), maxBytes: config.MaxBytes,
-		snapshots: map[inputs.Digest]*inputs.Snapshot{},
+		snapshots: map[inputs.Digest]*inputs.Snapshot{}, access: accessOf(config.Dir),
 	}
 	if config.Remote.URL != "" {
 		st.server = remote.New(config.Remote)
@@ -115,5 +118,5 @@ func (st *Store) path(key Key, suffix string) string {
 
 // IsWritable reports whether entries can be added. It makes the folder if there is none.
 func (st *Store) IsWritable() bool {
-	return os.MkdirAll(st.dir, 0o777) == nil && unix.Access(st.dir, unix.W_OK) == nil
+	return st.makeFolder(st.dir) == nil && unix.Access(st.dir, unix.W_OK) == nil
 }

@@ -8,7 +8,12 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
+
+	"github.com/gofrs/flock"
+
+	"github.com/twincc/twincc/internal/atomicfile"
 )
 
 type storedFile struct {
@@ -37,7 +42,7 @@ func (st *Store) Trim(maxBytes int64) (int64, error) {
 	if _, err := os.Stat(st.dir); errors.Is(err, fs.ErrNotExist) {
 		return 0, nil
 	}
-	unlock, ok := lock(context.Background(), filepath.Join(st.dir, "trim"+lockSuffix), time.Second)
+	unlock, ok := st.lock(context.Background(), filepath.Join(st.dir, "trim"+lockSuffix), time.Second)
 	if !ok {
 		return 0, st.errBusy()
 	}
@@ -49,14 +54,26 @@ func (st *Store) Trim(maxBytes int64) (int64, error) {
 		if size <= maxBytes && maxBytes > 0 {
 			break
 		}
-		if err := os.RemoveAll(f.path); err != nil {
+		if removed, err := removeUnlessLocked(f.path); err != nil {
 			failure = err
-		} else {
+		} else if removed {
 			size -= f.Size()
 		}
 	}
 	_, _ = st.updateStats(func(stats *Stats, _ bool) { stats.Bytes = size })
 	return before - size, failure
+}
+
+// removeUnlessLocked spares a lock that a process holds, and the draft that it is writing under that lock.
+func removeUnlessLocked(path string) (removed bool, err error) {
+	if suffix := filepath.Ext(path); suffix == lockSuffix || suffix == atomicfile.Suffix {
+		lock := flock.New(strings.TrimSuffix(path, suffix)+lockSuffix, flock.SetFlag(os.O_RDONLY))
+		if isFree, err := lock.TryLock(); err == nil && !isFree {
+			return false, nil
+		}
+		defer lock.Close()
+	}
+	return true, os.RemoveAll(path)
 }
 
 func (st *Store) errBusy() error {

@@ -1,0 +1,23 @@
+package action
+
+import (
+	"syscall"
+	"testing"
+)
+
+func TestShortageIsNoFaultOfTheSource(t *testing.T) {
+	for stderr, want := range map[string]Outcome{
+		"k.cu:5:1: fatal error: error writing to /tmp/cc.s: No space left on device\ncompilation terminated.\n": RunFailed,
+		"k.cu:1:10: fatal error: cannot open file 'a.h': Too many open files\n":                                 RunFailed,
+		"g++: fatal error: Killed signal terminated program cc1plus\n":                                          RunFailed,
+		"cc1plus: out of memory allocating 65536 bytes after a total of 4096 bytes\n":                           RunFailed,
+		"k.cu:2:3: error: expected ';'\n    2 |   fail() // out of memory\n":                                    SourceFault,
+	} {
+		if got := (Action{}).OutcomeOf(Result{Status: 1, Stderr: []byte(stderr)}); got != want {
+			t.Errorf("%q gives the outcome %d, not %d", stderr, got, want)
+		}
+	}
+	if (Result{Status: 128 + int(syscall.SIGXFSZ)}).Interruption() == "" {
+		t.Error("a script that passes on SIGXFSZ does not count")
+	}
+}
