@@ -93,8 +93,11 @@ type Preamble struct {
 	// ID identifies its contents, and Snapshots the state of the files that it was made from.
 	ID        [32]byte
 	Snapshots [][32]byte
-	// UserHeaders are those in it that are no system headers, and Beyond the files that the front end read itself.
-	UserHeaders, Beyond []string
+	// Beyond are the files that the front end read itself.
+	Beyond []string
+	// Doubts name what the output has that may come with a message which the header has lost, such as a call of an undefined function.
+	// A run without the header that prints the same settles each of them, for every source.
+	Doubts []string
 	// Sought are the names of the headers that were looked for in making it.
 	Sought []string
 	// NamedByDebug are the globals that the debug information of its headers would have named.

@@ -29,8 +29,9 @@ func TestHeadersThatNoPreambleCanHold(t *testing.T) {
 			"const char *v() { return base(); }\n", "use __BASE_FILE__",
 		},
 		"lambda in an initializer": {
-			"struct Job { void (*run)(); };\nstatic Job first{[] {}};\n", "Job second{[] {}};\n", "lambda at namespace scope",
+			"struct Job { void (*run)(); };\nstatic Job first{[] {}};\n", "Job second{[] {}};\n", "does not compile after it",
 		},
+		"lambda that is only counted": {"static auto unused = [] {};\n", "void (*run)() = [] {};\n", "lambda at namespace scope"},
 		"unnamed types": {
 			"static struct { int a; } one;\nstatic inline void take(decltype(one)) {}\n",
 			"static struct { int b; } two;\ntemplate <class T> __global__ void use(T) {}\nvoid v() { use<<<1, 1>>>(two); }\n", "unnamed types",
@@ -78,6 +79,15 @@ func TestWhatAPreambleIsMadeToKeep(t *testing.T) {
 			header: "#pragma push_macro(\"V\")\n#pragma pop_macro(\"V\")\n#pragma pack(2)\n#pragma clang fp contract(off)\n",
 			code:   "struct S { char c; int i; };\n__global__ void f(float *x) { *x = *x * x[1] + sizeof(S); }\n",
 			flags:  []string{"-Wno-pragma-pack"},
+		},
+		"a lambda in the headers alone": {
+			header: "static auto twice = [] __host__ __device__ (int x) { return 2 * x; };\ntemplate <class F> __global__ void each(F f) { f(1); }\n",
+			code:   "void f() { each<<<1, 1>>>(twice); each<<<1, 1>>>([] __device__ (int) {}); }\n",
+		},
+		"OpenMP on the host": {
+			header: "inline void fill(int *p) {\n#pragma omp parallel for\nfor (int i = 0; i < 9; i++) p[i] = i;\n}\n",
+			code:   "void f(int *p) {\nfill(p);\n#pragma omp parallel\np[0]++;\n}\n",
+			flags:  []string{"-fopenmp"},
 		},
 		"a lambda in the source alone": {code: "auto one = [] __device__ {};\nvoid (*two)() = [] {};\n"},
 	}

@@ -1,6 +1,7 @@
 package cache
 
 import (
+	"slices"
 	"strings"
 	"testing"
 )
@@ -23,19 +24,87 @@ func TestPreambleYieldsToAForgottenVariable(t *testing.T) {
 	}
 }
 
-// Clang holds this error back until the function is emitted, and a precompiled header forgets it.
-func TestPreambleHidesNoError(t *testing.T) {
+// Clang defers these errors until a side emits the function, and a precompiled header does not store them.
+func TestPreambleHidesNoDeferredError(t *testing.T) {
 	t.Parallel()
-	for _, callee := range []string{"__host__", "__device__"} {
-		p := newProject(t)
-		p.flags = append(p.flags, "-fgpu-rdc")
-		p.write("second/value.h", valueHeader("1")+callee+" int one_sided();\ninline __host__ __device__ int both() { return one_sided(); }\n")
-		p.warm()
-		p.write("k.cu", strings.ReplaceAll(p.read("k.cu"), "value()", "both()"))
-		if out, err := p.command("k.o").CombinedOutput(); err == nil || !strings.Contains(string(out), "reference to "+callee+" function") {
-			t.Errorf("%v, and no error from clang:\n%s", err, out)
-		}
+	p := newProject(t)
+	p.flags = append(p.flags, "-fgpu-rdc", "-isystem", "system")
+	p.write("system/vendor.h", "int on_host();\ninline __host__ __device__ int in_system() { return on_host(); }\n")
+	p.write("second/value.h", valueHeader("1")+`#include <vendor.h>
+#define BOTH inline __host__ __device__
+__device__ int on_gpu();
+struct Lane { __device__ int operator+(int); };
+extern int host_variable;
+BOTH int calls_gpu() { return on_gpu(); }
+BOTH int calls_operator() { return Lane() + 1; }
+BOTH int in_dead_code() { return false ? on_gpu() : 0; }
+BOTH int shares() { __shared__ int s; return s; }
+BOTH int reads_host() { return host_variable; }
+BOTH int throws() { throw 1; }
+BOTH int tries() { try { return 1; } catch (...) { return 2; } }
+template <class T> BOTH auto deduced() { return on_host(); }
+inline int instantiates() { return deduced<int>(); }
+__device__ int elsewhere();
+inline __device__ int is_right() { return elsewhere(); }
+`)
+	p.warm()
+	const onHost, onGPU = "int f() { return ", "__device__ int f() { return "
+	for _, code := range []string{
+		onHost + "calls_gpu", onHost + "calls_operator", onHost + "in_dead_code", onHost + "shares",
+		onGPU + "in_system", onGPU + "reads_host", onGPU + "throws", onGPU + "tries", onGPU + "deduced<int>",
+	} {
+		p.write("k.cu", source+code+"(); }\n")
+		p.failAsClang("it might hide an error about")
 	}
+	// One compile without the preamble shows that a call is right.
+	p.write("k.cu", source+onGPU+"is_right(); }\n")
+	_, said := p.build()
+	p.expect(said, "it might hide an error about elsewhere()")
+	p.replace("k.cu", "* SCALE", "+ SCALE")
+	_, said = p.build()
+	p.expect(said, gpuPreamble)
+}
+
+// failAsClang expects the errors of plain clang, and these words under -v.
+func (p *project) failAsClang(words ...string) {
+	p.Helper()
+	plain, plainErr := p.env.Command(p.dir, "clang++", append(slices.Clone(p.flags), "k.cu", "-o", "plain.o")...).CombinedOutput()
+	said, err := p.command("k.o").CombinedOutput()
+	if err == nil || plainErr == nil || !strings.Contains(string(said), string(plain)) {
+		p.Fatalf("for\n%s\ntwincc said (%v):\n%s\nclang said (%v):\n%s", p.read("k.cu"), err, said, plainErr, plain)
+	}
+	p.expect(string(said), words...)
+}
+
+// A precompiled header does not store the private fields that are still unused, or the macros that are deprecated.
+func TestPreambleHidesNoWarning(t *testing.T) {
+	t.Parallel()
+	p := newProject(t)
+	p.flags = append(p.flags, "-Wall", "-Werror", "-isystem", "system")
+	p.write("system/vendor.h", "#define OLD 1\n#pragma clang deprecated(OLD)\n#define DROP(x) 0\n")
+	p.write("second/value.h", valueHeader("1")+"#include <vendor.h>\nclass Solver {\n  int blocks, threads;\npublic:\n  int step();\n"+
+		"  int width() { return threads; }\n};\n")
+	p.write("k.cu", source+"int Solver::step() { return blocks; }\n")
+	p.warm()
+	p.write("k.cu", source+"int Solver::step() { return blocks + OLD; }\n")
+	p.failAsClang("would not warn of a deprecated macro")
+	for _, body := range []string{"return 1;", "return DROP(blocks);", "int blocks = 1; return blocks;", "\n#if HOST_ONLY\nreturn blocks;\n#endif\nreturn 1;"} {
+		p.write("k.cu", source+"int Solver::step() {"+body+"}\n")
+		p.failAsClang("private field Solver::blocks")
+	}
+}
+
+// HIP 6.4 leaves a diagnostic push open. The source may pop it, which brings back the warnings from before it.
+func TestPreambleKeepsOpenDiagnosticPush(t *testing.T) {
+	t.Parallel()
+	p := newProject(t)
+	p.flags = append(p.flags, "-Wall", "-I.", "-MD", "-MF", "deps.d")
+	p.write("config.h", "#pragma once\n")
+	p.write("second/value.h", valueHeader("1")+"#include <config.h>\n#pragma clang diagnostic ignored \"-Wunused-label\"\n"+
+		"#pragma clang diagnostic push\n#pragma clang diagnostic ignored \"-Wunused-variable\"\n")
+	p.warm()
+	p.write("k.cu", source+"void f() { int silent; }\n#pragma clang diagnostic pop\nvoid g() { int loud; label:; }\n")
+	p.buildAsClang("k", hostPreamble, gpuPreamble)
 }
 
 // Under -fgpu-rdc a static variable gets its unit suffix only if clang remembers that host code used it.

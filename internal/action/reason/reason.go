@@ -27,6 +27,7 @@ const (
 	DebugTypes  Kind = "no preamble: full debug information"
 	Colour      Kind = "no preamble: warnings in colour"
 	Warnings    Kind = "no preamble: warnings from g++"
+	LostMessage Kind = "no preamble: a message might be lost"
 	Text        Kind = "no preamble: pragma, macro or lambda"
 	Incomplete  Kind = "no preamble: headers do not stand alone"
 	OtherResult Kind = "no preamble: other code or messages"

@@ -4,9 +4,11 @@
 package pch
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"crypto/sha256"
+	"slices"
 	"sync"
 
 	"github.com/twincc/twincc/internal/action"
@@ -14,6 +16,7 @@ import (
 	"github.com/twincc/twincc/internal/executor/cache"
 	"github.com/twincc/twincc/internal/executor/cache/store"
 	"github.com/twincc/twincc/internal/model/entity"
+	"github.com/twincc/twincc/internal/model/mangle"
 	"github.com/twincc/twincc/internal/spill"
 )
 
@@ -122,14 +125,47 @@ func (c *compile) run(ctx context.Context) (action.Result, error) {
 		return result, err
 	case result.Failed():
 		// The user gets the errors of a compile without a header.
+		plain, err := c.next.Run(ctx, c.action)
+		if err == nil && !plain.Failed() && c.action.OutcomeOf(result) == action.SourceFault {
+			c.Distrust("the source does not compile after it")
+		}
+		return plain, err
 	case why.Kind == reason.OtherResult:
 		c.Distrust(why.Text)
 	case why.Exists():
 		c.countMiss(c.action.Side, why)
+	case result.Preamble != nil && len(result.Preamble.Doubts) > 0:
+		return c.settle(ctx, result, h)
 	default:
 		return c.accept(result, h)
 	}
 	return c.next.Run(ctx, c.action)
+}
+
+type doubtKey struct {
+	Preamble store.Key
+	Doubt    string
+}
+
+// settle accepts a result whose doubts have all been settled before. Otherwise it runs the action without the header, which may settle them.
+func (c *compile) settle(ctx context.Context, result action.Result, h *header) (action.Result, error) {
+	keyOf := func(doubt string) store.Key { return store.KeyOf(doubtKey{h.File.Key, doubt}) }
+	doubts := slices.DeleteFunc(slices.Clone(result.Preamble.Doubts), func(doubt string) bool { return c.source.Get(keyOf(doubt), new(bool)) })
+	if len(doubts) == 0 {
+		return c.accept(result, h)
+	}
+	c.countMiss(c.action.Side, reason.New(reason.LostMessage, "it might hide an error about %s, which no earlier source used", mangle.Readable(doubts[0])))
+	plain, err := c.next.Run(ctx, c.action)
+	switch {
+	case err != nil || plain.Failed():
+	case bytes.Equal(plain.Stderr, result.Stderr):
+		for _, doubt := range doubts {
+			c.source.Put(keyOf(doubt), true)
+		}
+	default:
+		c.Distrust("the compiler says other things after it")
+	}
+	return plain, err
 }
 
 // accept makes the result of a run on a header the action's own.

@@ -41,6 +41,7 @@ const plainFlags = ` -cc1 -o: -x: -S -emit-obj -emit-llvm -emit-llvm-bc -emit-ll
 	` -fmax-type-align= -fnative-half-type -fnative-half-arguments-and-returns -fassume-sane-operator-new -fstrict-flex-arrays=` +
 	` -fwrapv -fwrapv-pointer -ftrapv -fstrict-enums -fstrict-return -fstrict-vtable-pointers -fenable-matrix -fdefine-target-os-macros` +
 	` -fimplicit-modules -fcxx-modules -fconst-strings -fassumptions -fraw-string-literals` +
+	` -fopenmp -fopenmp-simd -fopenmp-version= -fopenmp-extensions` +
 	// Floating point.
 	` -ffp-contract= -ffast-math -ffinite-math-only -fmath-errno -frounding-math -fsigned-zeros -fapprox-func -freciprocal-math` +
 	` -funsafe-math-optimizations -mreassociate -menable-no-infs -menable-no-nans -complex-range= -fcomplex-arithmetic=` +
@@ -89,8 +90,8 @@ const wholeSourceFlags = ` -include-pch: -fpch-instantiate-templates -fpch-times
 	` -opt-record-file: -opt-record-format: -opt-record-passes: -fcoverage-mapping -fcoverage-mcdc -coverage-notes-file=` +
 	` -coverage-data-file= -fprofile-instrument= -fprofile-instrument-path= -fprofile-instrument-use= -fprofile-instrument-use-path=` +
 	` -fprofile-sample-use= -fprofile-update= -fprofile-list= -fpseudo-probe-for-profiling` +
-	// OpenMP.
-	` -fopenmp -fopenmp-simd -fopenmp-version= -fopenmp-extensions -fopenmp-targets= -fopenmp-is-target-device -fopenmp-force-usm` +
+	// OpenMP's offloading.
+	` -fopenmp-targets= -fopenmp-is-target-device -fopenmp-force-usm` +
 	` -fopenmp-host-ir-file-path: -fopenmp-offload-mandatory -fopenmp-cuda-mode -fopenmp-target-debug -fopenmp-target-debug=` +
 	` -fopenmp-assume-no-thread-state -fopenmp-assume-no-nested-parallelism -fopenmp-assume-teams-oversubscription` +
 	` -fopenmp-assume-threads-oversubscription -fnoopenmp-use-tls -gpulibc` +

@@ -11,16 +11,16 @@ func TestOnlyKnownFlagsAreHarmless(t *testing.T) {
 	cases := map[string]struct{ unknown, wholeSource string }{
 		"clang -cc1 -O3 -Wall -D -load -fno-rtti -target-feature -avx -pic-level 2 -std=c++20 k.cu": {},
 		"clang -cc1 -mllvm -amdgpu-early-inline-all=true -mllvm --inline-threshold=9 k.cu":          {},
-		"clang -cc1 -fopenmp k.cu":                       {"", "-fopenmp"},
-		"clang -cc1 -Wunused-macros k.cu":                {"", "-Wunused-macros"},
-		"clang -cc1 -fnext-years-flag k.cu":              {"-fnext-years-flag", "-fnext-years-flag"},
-		"clang -cc1 -frtti=file k.cu":                    {"-frtti=file", "-frtti=file"},
-		"clang -cc1 @more k.cu":                          {"@more", "@more"},
-		"clang -cc1 -mllvm -amdgpu-summary=out.txt k.cu": {"-mllvm -amdgpu-summary=out.txt", "-mllvm -amdgpu-summary=out.txt"},
-		"ptxas -m64 -O3 --gpu-name sm_80 k.s":            {},
-		"ptxas --options-file more k.s":                  {unknown: "--options-file"},
-		"lld -plugin-opt=mcpu=gfx90a -plugin-opt=O3 k.o": {},
-		"lld -plugin-opt=save-temps k.o":                 {unknown: "-plugin-opt=save-temps"},
+		"clang -cc1 -fopenmp-offload-mandatory k.cu":                                                {"", "-fopenmp-offload-mandatory"},
+		"clang -cc1 -Wunused-macros k.cu":                                                           {"", "-Wunused-macros"},
+		"clang -cc1 -fnext-years-flag k.cu":                                                         {"-fnext-years-flag", "-fnext-years-flag"},
+		"clang -cc1 -frtti=file k.cu":                                                               {"-frtti=file", "-frtti=file"},
+		"clang -cc1 @more k.cu":                                                                     {"@more", "@more"},
+		"clang -cc1 -mllvm -amdgpu-summary=out.txt k.cu":                                            {"-mllvm -amdgpu-summary=out.txt", "-mllvm -amdgpu-summary=out.txt"},
+		"ptxas -m64 -O3 --gpu-name sm_80 k.s":                                                       {},
+		"ptxas --options-file more k.s":                                                             {unknown: "--options-file"},
+		"lld -plugin-opt=mcpu=gfx90a -plugin-opt=O3 k.o":                                            {},
+		"lld -plugin-opt=save-temps k.o":                                                            {unknown: "-plugin-opt=save-temps"},
 	}
 	for command, want := range cases {
 		job := plan.Job(strings.Fields(command))

@@ -131,18 +131,11 @@ func (p *pass) emit(ctx context.Context, job plan.Job, edits cc1.Edits, purpose 
 
 // forgottenByPreambles says what a precompiled header may have changed in the sides' results, or returns "".
 func (u *unit) forgottenByPreambles() string {
-	if !slices.ContainsFunc(u.passes, func(p *pass) bool { return p.usedPreamble.Load() }) {
-		return ""
+	usedOne := slices.ContainsFunc(u.passes, func(p *pass) bool { return p.usedPreamble.Load() })
+	if usedOne && survey.HasUnannouncedShadow(u.host.product, u.linkage().Relocatable) {
+		return "it may have forgotten that the host uses a device variable"
 	}
-	var sides []preamble.Side
-	for _, p := range slices.Concat([]*pass{u.host}, u.devices) {
-		side := preamble.Side{Product: p.product, Survey: p.survey}
-		if p.preamble != nil {
-			side.Precompiled = p.Located(p.preamble.UserHeaders)
-		}
-		sides = append(sides, side)
-	}
-	return preamble.Forgotten(sides[0], sides[1:], u.linkage().Relocatable)
+	return ""
 }
 
 // describe runs a front end only to survey it.

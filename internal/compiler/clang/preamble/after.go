@@ -43,13 +43,19 @@ func (p *frontEnd) showing(a action.Action, level Level, text string) action.Act
 	return cc1.Showing(a, level.headerPath(), p.temp.File(".h", []byte(text)), p.temp)
 }
 
+// showingHeader makes a compile find the text that a level's header is made from.
+func (p *frontEnd) showingHeader(a action.Action, level Level) action.Action {
+	a = cc1.Showing(a, popsPath, p.temp.File(".h", []byte(popsText())), p.temp)
+	return p.showing(a, level, level.Text()+`#include "`+popsPath+"\"\n")
+}
+
 // runAfter runs the front end on what follows a preamble. It gives a reason if the result may differ from that of the whole text.
 func (p *frontEnd) runAfter(ctx context.Context, a action.Action, pre *preamble) (action.Result, reason.Reason, error) {
-	a = cc1.With(p.showing(a, pre.Level, pre.Text()), nil, "-include-pch", pre.Path)
+	a = cc1.With(p.showingHeader(a, pre.Level), nil, "-include-pch", pre.Path)
 	a.Reads.Files = append(slices.Clone(a.Reads.Files), pre.Path)
-	if len(pre.HostUses) > 0 {
-		uses := p.temp.File(".h", []byte(replaying(pre.HostUses)))
-		a = cc1.With(a, []action.File{uses}, "-include", uses.Path)
+	if text := pre.Lost.OpenPushes + replaying(pre.HostUses); text != "" {
+		repeated := p.temp.File(".h", []byte("#pragma clang system_header\n"+text))
+		a = cc1.With(a, []action.File{repeated}, "-include", repeated.Path)
 	}
 	if p.keepsDebug() {
 		a = cc1.With(a, nil, pre.mapsBack(p.job)...)

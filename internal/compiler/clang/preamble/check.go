@@ -28,12 +28,19 @@ var (
 func (p *frontEnd) Check(ctx context.Context, cut int, h *action.Header, s action.Sample) error {
 	pre := &preamble{Level: p.levels[cut], Header: h}
 	found, err := p.inspect(ctx, pre.Level, h.Files)
-	h.Rejected = found.rejected
+	h.Rejected, pre.Lost = found.rejected, found.lost
 	if err != nil || h.Rejected.Exists() {
 		return err
 	}
-	if err := pre.amend(found, s.Result.Outputs[0]); err != nil {
+	sampled, err := llvmir.ParseBytes(s.Result.Outputs[0])
+	if err != nil {
 		return err
+	}
+	if err := pre.amend(found, sampled); err != nil {
+		return err
+	}
+	if hasRead(s, h.Files) {
+		pre.Settled = pre.doubts(sampled, p.job.Target() != "")
 	}
 	// -fdebug-prefix-map cannot take such a path.
 	hasEquals := func(path string) bool { return strings.Contains(path, "=") }
@@ -120,7 +127,10 @@ func (r *reference) moduleAfter(ctx context.Context, pre *preamble) (*llvmir.Mod
 		return nil, otherMessages, nil
 	}
 	module, err := llvmir.ParseBytes(result.Outputs[0])
-	return module, reason.Reason{}, err
+	if err != nil {
+		return nil, reason.Reason{}, err
+	}
+	return module, r.renumbered(pre, module, pre.beyond(result.Headers)), nil
 }
 
 // noteDebugNames finds the globals that only the debug information of the headers asked for.

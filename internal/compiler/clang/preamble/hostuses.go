@@ -79,7 +79,10 @@ func mayBeDeclaredIn(headers []string, g *llvmir.Global) bool {
 	return mentionsWord(headers, name[strings.LastIndexByte(name, ':')+1:])
 }
 
-// replaying returns a header that uses the variables on the host.
+// replaying returns code that uses the variables on the host.
 func replaying(variables []string) string {
-	return "#pragma clang system_header\ninline void __twincc_host_uses() {\n(void)&" + strings.Join(variables, ";\n(void)&") + ";\n}\n"
+	if len(variables) == 0 {
+		return ""
+	}
+	return "inline void __twincc_host_uses() {\n(void)&" + strings.Join(variables, ";\n(void)&") + ";\n}\n"
 }

@@ -21,7 +21,7 @@ import (
 
 // Markers that twincc adds to the text to preprocess, and looks for in the output.
 const (
-	directiveMark = "__twincc_directive "
+	directiveMark = "#pragma __twincc_directive "
 	macroMark     = "__twincc_macro "
 	poppedMark    = "__twincc_popped "
 	notPushed     = "__twincc_not_pushed"
@@ -31,23 +31,24 @@ const (
 // are __FILE__, __FILE_NAME__ and __LINE__, which are the header's own, and __COUNTER__, which clang stores.
 var placeMacros = []string{"__BASE_FILE__", "__INCLUDE_LEVEL__", "__TIMESTAMP__", "__DATE__", "__TIME__"}
 
-// harmlessPragmas affect only the next statement, or set a state that clang stores, or are for another compiler. Each is the start of a pragma.
-const harmlessPragmas = "unroll,nounroll,unroll_and_jam,nounroll_and_jam,clang loop,GCC unroll,GCC ivdep,GCC novector,GCC diagnostic," +
-	"clang diagnostic,GCC visibility,clang attribute,clang force_cuda_host_device,clang assume_nonnull,pack,clang fp,STDC,float_control," +
-	"message,GCC warning,GCC system_header,clang system_header,GCC push_options,GCC pop_options,GCC optimize,GCC target," +
-	"omp,acc,ivdep,simd,vector,novector,loop,loop_count,nofusion,forceinline,inline,noinline,warning,region,endregion,mark,intrinsic," +
-	"hd_warning_disable,nv_exec_check_disable,nv_diagnostic,nv_diag_suppress,nv_diag_default,nv_diag_warning,nv_diag_error,nv_abi," +
-	"diagnostic,diag_suppress,diag_default,diag_warning,push,pop,_CRI,ibm"
-
-// stackedPragmas must close what they open, since clang does not store their stacks.
-const stackedPragmas = "GCC diagnostic,clang diagnostic,GCC visibility,clang attribute,clang force_cuda_host_device,pack,float_control"
-
 // inspection is what the preprocessed text of a preamble shows.
 type inspection struct {
 	// opened are the names under which files were entered. firstOpened has, for each directive, how many were before it.
 	opened      []string
 	firstOpened map[int]int
 	rejected    reason.Reason
+	lost        lostState
+}
+
+// lostState is what clang knows at the end of the headers and does not store, as far as their text tells.
+type lostState struct {
+	Deferrals   deferrals
+	OpenClasses []openClass
+	// OpenPushes are the diagnostic pragmas to repeat.
+	OpenPushes     string
+	HasOuterLambda bool
+	// Annotated are the macros that a pragma such as "clang deprecated" makes clang warn of.
+	Annotated []string
 }
 
 // inspect preprocesses a level. The headers are those that making it has read.
@@ -56,7 +57,7 @@ func (p *frontEnd) inspect(ctx context.Context, level Level, headers []string) (
 	isClangs := func(path string) bool {
 		return strings.HasPrefix(path, p.job.Value("-resource-dir")+"/include/__clang_")
 	}
-	pushed, rejected := scanUnprinted(slices.DeleteFunc(slices.Clone(headers), isClangs), cc1.UserHeaders(p.job, headers))
+	pushed, annotated, rejected := scanUnprinted(slices.DeleteFunc(slices.Clone(headers), isClangs), cc1.UserHeaders(p.job, headers))
 	if rejected.Exists() {
 		return inspection{rejected: rejected}, nil
 	}
@@ -78,11 +79,17 @@ func (p *frontEnd) inspect(ctx context.Context, level Level, headers []string) (
 	if result.Failed() {
 		return inspection{}, errCannotCheck
 	}
-	return inspectText(string(result.Outputs[0])), nil
+	found := inspectText(string(result.Outputs[0]), p.job)
+	found.lost.Annotated = annotated
+	if found.lost.HasOuterLambda && !p.action.StripsDebug {
+		found.reject(reason.New(reason.Text, "its headers have a lambda at namespace scope, and clang would number later ones otherwise"))
+	}
+	return found, nil
 }
 
-// scanUnprinted looks for the pragmas that the preprocessor obeys and does not print. It returns the macros that may have been pushed.
-func scanUnprinted(headers, own []string) ([]string, reason.Reason) {
+// scanUnprinted looks for the pragmas that the preprocessor obeys and does not print.
+// It returns the macros that may have been pushed, and those that system headers mark for a warning.
+func scanUnprinted(headers, own []string) (pushedMacros, annotated []string, rejected reason.Reason) {
 	pushed := map[string]bool{}
 	for _, path := range headers {
 		data, _ := os.ReadFile(path)
@@ -94,16 +101,19 @@ func scanUnprinted(headers, own []string) ([]string, reason.Reason) {
 			if bare := strings.Trim(name, `\"`); isPragma && bare != name && firstToken(bare).IsIdentifier() && firstToken(bare).Text == bare {
 				pushed[bare] = true
 			} else if isPragma && name != "" {
-				return nil, reason.New(reason.Text, "%s has a #pragma push_macro whose macro twincc cannot tell", path)
+				return nil, nil, reason.New(reason.Text, "%s has a #pragma push_macro whose macro twincc cannot tell", path)
 			}
 		}
 		for _, pragma := range []string{"clang deprecated", "clang final", "clang restrict_expansion", "clang max_tokens"} {
-			if slices.Contains(own, path) && strings.Contains(text, "pragma "+pragma) {
-				return nil, unknownPragma(path, pragma)
+			for _, after := range strings.Split(text, "pragma "+pragma)[1:] {
+				if slices.Contains(own, path) {
+					return nil, nil, unknownPragma(path, pragma)
+				}
+				annotated = append(annotated, firstToken(strings.TrimLeft(after, " \t(")).Text)
 			}
 		}
 	}
-	return slices.Sorted(maps.Keys(pushed)), reason.Reason{}
+	return slices.Sorted(maps.Keys(pushed)), annotated, reason.Reason{}
 }
 
 func unknownPragma(path, pragma string) reason.Reason {
@@ -132,17 +142,17 @@ func usedMacro(text string) reason.Reason {
 	return reason.New(reason.Text, "its headers use %s", strings.TrimSuffix(name, `\`))
 }
 
-func inspectText(text string) inspection {
+func inspectText(text string, job plan.Job) inspection {
 	found := inspection{firstOpened: map[int]int{}, rejected: usedMacro(text)}
 	var file string
-	var code strings.Builder
-	code.Grow(len(text))
-	// open has the files that opened what each stacked pragma has not yet closed.
-	open := map[string][]string{}
+	pragmas := pragmaState{hasOpenMP: job.Has("-fopenmp", "-fopenmp-simd"), open: map[string][]string{}}
 	for line := range strings.Lines(text) {
 		line = strings.TrimSpace(line)
-		if pragma, ok := strings.CutPrefix(line, "#pragma "); ok {
-			if !notePragma(pragma, file, open) {
+		if number, ok := strings.CutPrefix(line, directiveMark); ok {
+			index, _ := strconv.Atoi(number)
+			found.firstOpened[index] = len(found.opened)
+		} else if pragma, ok := strings.CutPrefix(line, "#pragma "); ok {
+			if !pragmas.note(pragma, file) {
 				found.reject(unknownPragma(file, pragma))
 			}
 		} else if strings.HasPrefix(line, "# ") && strings.Contains(line, `"`) {
@@ -151,23 +161,28 @@ func inspectText(text string) inspection {
 			if strings.HasPrefix(line[end:], " 1") && !cc1.IsVirtual(file) {
 				found.opened = append(found.opened, file)
 			}
-		} else if number, ok := strings.CutPrefix(line, directiveMark); ok {
-			index, _ := strconv.Atoi(number)
-			found.firstOpened[index] = len(found.opened)
 		} else if popped, ok := strings.CutPrefix(line, poppedMark); ok && !strings.HasSuffix(popped, notPushed) {
 			found.reject(reason.New(reason.Text, "its headers leave a #pragma push_macro(%s) open", firstToken(popped).Text))
-		} else {
-			code.WriteString(line)
-			code.WriteByte('\n')
 		}
 	}
-	for _, pragma := range slices.Sorted(maps.Keys(open)) {
-		if files := open[pragma]; len(files) > 0 {
+	for _, pragma := range slices.Sorted(maps.Keys(pragmas.open)) {
+		if files := pragmas.open[pragma]; len(files) > 0 {
 			found.reject(reason.New(reason.Text, "%s leaves a #pragma %s open", files[0], pragma))
 		}
 	}
-	if hasOuterLambda(code.String()) {
-		found.reject(reason.New(reason.Text, "its headers have a lambda at namespace scope, and clang would number later ones otherwise"))
+	if len(pragmas.pushes) > maxOpenPushes {
+		found.reject(reason.New(reason.Text, "its headers leave more than %d diagnostic pushes open", maxOpenPushes))
+	}
+	// MPICH's mpi.h has these. Clang does not store the values that it checks calls against (Sema::TypeTagForDatatypeMagicValues).
+	if strings.Contains(text, "type_tag_for_datatype") && !job.Has("-Wno-type-safety") {
+		found.reject(reason.New(reason.Text, "its headers have type tags, which clang would no longer check"))
+	}
+	code := readHeaderCode(text)
+	found.lost = lostState{
+		Deferrals: code.deferrals(job.Target() != "", pragmas.hasOpenMP), OpenPushes: strings.Join(pragmas.pushes, ""), HasOuterLambda: code.hasOuterLambda(),
+	}
+	if pragmas.enablesWarnings || warnsOfUnusedFields(job) {
+		found.lost.OpenClasses = code.openClasses()
 	}
 	return found
 }
@@ -176,35 +191,6 @@ func (i *inspection) reject(why reason.Reason) {
 	if !i.rejected.Exists() {
 		i.rejected = why
 	}
-}
-
-// notePragma reports whether a pragma is harmless, and keeps track of what it opens or closes.
-func notePragma(pragma, file string, open map[string][]string) bool {
-	var words []string
-	for t := range cpptext.Tokens(pragma) {
-		if t.IsIdentifier() {
-			words = append(words, t.Text)
-		}
-	}
-	startOf := func(list string) (string, bool) {
-		for start := range strings.SplitSeq(list, ",") {
-			if strings.HasPrefix(strings.Join(words, " ")+" ", start+" ") {
-				return start, true
-			}
-		}
-		return "", false
-	}
-	if start, ok := startOf(stackedPragmas); ok {
-		start = strings.Replace(start, "clang diagnostic", "GCC diagnostic", 1)
-		switch files := open[start]; {
-		case slices.Contains(words, "push") || slices.Contains(words, "begin"):
-			open[start] = append(files, file)
-		case slices.Contains(words, "pop") || slices.Contains(words, "end"):
-			open[start] = files[:max(len(files)-1, 0)]
-		}
-	}
-	_, ok := startOf(harmlessPragmas)
-	return ok
 }
 
 func firstToken(text string) cpptext.Token {

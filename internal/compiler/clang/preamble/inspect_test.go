@@ -3,6 +3,8 @@ package preamble
 import (
 	"strings"
 	"testing"
+
+	"github.com/twincc/twincc/internal/compiler/clang/plan"
 )
 
 func TestInspectText(t *testing.T) {
@@ -11,13 +13,17 @@ func TestInspectText(t *testing.T) {
 		"#pragma clang diagnostic push\n#pragma GCC diagnostic pop\n":                         "",
 		"#pragma GCC visibility push(hidden)\n":                                               "a.h leaves a #pragma GCC visibility open",
 		"#pragma clang section bss=\"x\"\n":                                                   "a.h has #pragma clang section",
-		"#pragma packed\n":                                                                    "a.h has #pragma packed",
-		"int x = \"" + macroMark + "__INCLUDE_LEVEL__\";\n":                                   "use __INCLUDE_LEVEL__",
-		poppedMark + "\"X\" " + notPushed + "\n":                                              "",
-		poppedMark + "\"X\" 1\n":                                                              `push_macro("X")`,
+		"#pragma clang diagnostic push\n#pragma omp parallel for\n":                           "",
+		"#pragma omp requires atomic_default_mem_order(seq_cst)\n":                            "a.h has #pragma omp requires",
+		"#pragma omp begin declare variant match(device={kind(host)})\n":                      "a.h leaves a #pragma omp open",
+		"extern int tag __attribute__((type_tag_for_datatype(mpi, int)));\n":                  "type tags",
+		"#pragma packed\n": "a.h has #pragma packed",
+		"int x = \"" + macroMark + "__INCLUDE_LEVEL__\";\n": "use __INCLUDE_LEVEL__",
+		poppedMark + "\"X\" " + notPushed + "\n":            "",
+		poppedMark + "\"X\" 1\n":                            `push_macro("X")`,
 	}
 	for text, want := range cases {
-		got := inspectText("# 1 \"a.h\" 1\n" + text).rejected.Text
+		got := inspectText("# 1 \"a.h\" 1\n"+text, plan.Job{"clang", "-fopenmp"}).rejected.Text
 		if !strings.Contains(got, want) || want == "" && got != "" {
 			t.Errorf("%q: got %q, want %q", text, got, want)
 		}
@@ -41,8 +47,18 @@ func TestOuterLambdas(t *testing.T) {
 		"S::S() : a{1}, b{2} { run([] {}); } auto &[first, second] = both();": false,
 	}
 	for code, want := range cases {
-		if got := hasOuterLambda(code); got != want {
+		if got := readHeaderCode(code).hasOuterLambda(); got != want {
 			t.Errorf("%s: got %t", code, got)
+		}
+	}
+}
+
+func TestSplitDeclared(t *testing.T) {
+	for declared, want := range map[string]string{
+		"lane": "::lane", "a::B<c::D<int> >::get<2>": "B::get", "S::operator<< <char>": "S::operator<", "n::S::~S": "S::S", "n::f[abi:cxx11]": "n::f",
+	} {
+		if got := functionKey(splitDeclared(declared)); got != want {
+			t.Errorf("%s: got %s", declared, got)
 		}
 	}
 }
@@ -50,7 +66,7 @@ func TestOuterLambdas(t *testing.T) {
 func FuzzInspectText(f *testing.F) {
 	f.Add("# 1 \"a.h\" 1 3\n#pragma pack(push, 1)\n" + directiveMark + "0\nauto f = [] {};\n" + poppedMark + "\"X\" 1\n")
 	f.Fuzz(func(t *testing.T, text string) {
-		if found := inspectText(text); strings.Contains(text, macroMark) && !found.rejected.Exists() {
+		if found := inspectText(text, plan.Job{"clang", "-Wall"}); strings.Contains(text, macroMark) && !found.rejected.Exists() {
 			t.Fatal("a built-in macro went unseen")
 		}
 	})

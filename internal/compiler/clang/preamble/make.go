@@ -19,19 +19,19 @@ func (p *frontEnd) Make(cut int, output string) action.Action {
 	level := p.levels[cut]
 	job := p.job.Without(slices.Concat(plan.Actions, cc1.EmbedFlags(p.job), cc1.SideFileFlags)...).
 		With("-emit-pch", "-fno-pch-timestamp", "-fno-temp-file").WithOutput(output).WithInput(p.job.Language(), level.headerPath())
-	return cc1.Listing(p.showing(action.Action{Args: job, LocatesErrors: true}, level, level.Text()), p.temp)
+	return cc1.Listing(p.showingHeader(action.Action{Args: job, LocatesErrors: true}, level), p.temp)
 }
 
 // amend patches a new header's file where clang stores something otherwise than it read it: the order of
 // definitions, and the paths of files. It takes the IR of a compile without the header.
-func (pre *preamble) amend(found inspection, ir []byte) error {
+func (pre *preamble) amend(found inspection, direct *llvmir.Module) error {
 	pre.Starts = found.starts(pre.Files, len(pre.Directives))
 	data, err := os.ReadFile(pre.Path)
 	if err != nil {
 		return err
 	}
 	// A file in an unknown format stays as it is. The comparison that follows rejects it if that matters.
-	data, _ = pch.SortDefinitions(data, definesTableEntries(ir))
+	data, _ = pch.SortDefinitions(data, definesTableEntries(direct))
 	pre.Moved = restoreNames(data, found.opened)
 	return os.WriteFile(pre.Path, data, 0o666)
 }
@@ -52,18 +52,15 @@ func (i inspection) starts(headers []string, directives int) []int {
 
 // definesTableEntries returns a test for the headers that define an inline function
 // which is named by a variable that is always emitted, such as a table of NVTX's.
-func definesTableEntries(ir []byte) func(path string) bool {
+func definesTableEntries(module *llvmir.Module) func(path string) bool {
 	names := map[string]bool{}
-	// If the IR cannot be read, the comparison that follows says so.
-	if module, err := llvmir.ParseBytes(ir); err == nil {
-		for _, g := range module.Globals {
-			if g.IsFunction() || g.IsDiscardable() || strings.HasPrefix(g.Name, "llvm.") {
-				continue
-			}
-			for name := range g.References() {
-				if f := module.Global(name); f != nil && f.IsFunction() && f.IsDiscardable() && f.Debug().Ref("declaration") == nil {
-					names[filepath.Base(f.Debug().Ref("file").Text("filename"))] = true
-				}
+	for _, g := range module.Globals {
+		if g.IsFunction() || g.IsDiscardable() || strings.HasPrefix(g.Name, "llvm.") {
+			continue
+		}
+		for name := range g.References() {
+			if f := module.Global(name); f != nil && f.IsFunction() && f.IsDiscardable() && f.Debug().Ref("declaration") == nil {
+				names[filepath.Base(f.Debug().Ref("file").Text("filename"))] = true
 			}
 		}
 	}

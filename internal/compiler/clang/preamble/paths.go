@@ -9,6 +9,7 @@ import (
 
 	"github.com/twincc/twincc/internal/compiler/clang/plan"
 	"github.com/twincc/twincc/internal/format/pch"
+	"github.com/twincc/twincc/internal/source/depfile"
 )
 
 // storedName is what a precompiled header calls a file: an absolute path with no "." in it.
@@ -57,11 +58,11 @@ func (pre *preamble) mapsBack(job plan.Job) []string {
 }
 
 // beyond returns the files that a compile read besides those of its preamble.
+// Clang lists those under the names that the precompiled header has for them, which may begin with "./".
 func (pre *preamble) beyond(read []string) []string {
-	cwd, _ := os.Getwd()
 	stored := map[string]bool{}
 	for _, path := range pre.Files {
-		stored[path], stored[storedName(path, cwd)] = true, true
+		stored[path] = true
 	}
-	return slices.DeleteFunc(slices.Clone(read), func(path string) bool { return stored[path] })
+	return slices.DeleteFunc(slices.Clone(read), func(path string) bool { return stored[depfile.Name(path)] || pre.Moved[path] != "" })
 }

@@ -4,6 +4,7 @@ package preamble
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/gob"
 	"os"
@@ -14,6 +15,7 @@ import (
 	"github.com/twincc/twincc/internal/action/reason"
 	"github.com/twincc/twincc/internal/compiler/clang/cc1"
 	"github.com/twincc/twincc/internal/compiler/clang/plan"
+	"github.com/twincc/twincc/internal/format/llvmir"
 	"github.com/twincc/twincc/internal/source/depfile"
 )
 
@@ -83,24 +85,50 @@ type details struct {
 	HostUses []string
 	// NamedByDebug and EmittedEarly are as in action.Preamble.
 	NamedByDebug, EmittedEarly []string
+	Lost                       lostState
+	// Settled are the doubts that the sample had too.
+	Settled []string
+}
+
+func (p *frontEnd) open(cut int, h *action.Header) (*preamble, error) {
+	pre := &preamble{Level: p.levels[cut], Header: h}
+	return pre, gob.NewDecoder(bytes.NewReader(h.Details)).Decode(&pre.details)
 }
 
 // Run implements action.Steps.
 func (p *frontEnd) Run(ctx context.Context, cut int, h *action.Header) (action.Result, reason.Reason, error) {
-	pre := &preamble{Level: p.levels[cut], Header: h}
-	if err := gob.NewDecoder(bytes.NewReader(h.Details)).Decode(&pre.details); err != nil {
+	pre, err := p.open(cut, h)
+	if err != nil {
 		return action.Result{}, reason.Reason{}, err
 	}
 	result, why, err := p.runAfter(ctx, p.action, pre)
 	if err != nil || why.Exists() {
 		return result, why, err
 	}
+	module, err := llvmir.ParseBytes(result.Outputs[0])
+	if err != nil {
+		return result, differs("its IR cannot be read: " + err.Error()), nil
+	}
 	beyond := pre.beyond(result.Headers)
+	if why := cmp.Or(p.lostWarning(pre, beyond), p.renumbered(pre, module, beyond)); why.Exists() {
+		return result, why, nil
+	}
 	result.Headers = p.inOrder(pre, beyond)
 	result.Preamble = &action.Preamble{
-		UserHeaders: cc1.UserHeaders(p.job, h.Files), Beyond: beyond, NamedByDebug: pre.NamedByDebug, EmittedEarly: pre.EmittedEarly,
+		Beyond: beyond, NamedByDebug: pre.NamedByDebug, EmittedEarly: pre.EmittedEarly, Doubts: pre.doubts(module, p.job.Target() != ""),
 	}
 	return result, reason.Reason{}, nil
+}
+
+// lostWarning says which warning about the headers a compile might miss, given files that it reads after them.
+func (p *frontEnd) lostWarning(pre *preamble, files []string) reason.Reason {
+	if field := pre.unusedField(files, p.files.Read, p.job.Values("-D*")); field != "" {
+		return reason.New(reason.LostMessage, "clang would not warn if the private field %s were unused", field)
+	}
+	if len(pre.Lost.Annotated) > 0 && mentionsWord(files, pre.Lost.Annotated...) {
+		return reason.New(reason.LostMessage, "clang would not warn of a deprecated macro")
+	}
+	return reason.Reason{}
 }
 
 // inOrder lists the files of a compile as clang would: those of -fdepfile-entry, the source, and the headers as it opens them.
@@ -150,6 +178,10 @@ func (p *frontEnd) Misfit(cut int, h *action.Header) reason.Reason {
 	isAround := func(guard string) bool { return strings.Contains(around, guard) }
 	if guards != nil && (slices.ContainsFunc(guards, isAround) || mentionsWord(h.Files, guards...)) {
 		return misfit
+	}
+	// A header that is still being checked has no details.
+	if pre, err := p.open(cut, h); err == nil {
+		return p.lostWarning(pre, []string{level.Parts[0].Path})
 	}
 	return reason.Reason{}
 }

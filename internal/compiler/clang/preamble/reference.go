@@ -20,9 +20,7 @@ type reference struct {
 
 // referenceOf returns nil if a sample cannot be compiled on a header, or costs much more to compile than the headers alone.
 func (p *frontEnd) referenceOf(s action.Sample, pre *preamble) *reference {
-	// The sample may have other include folders, and have found other files in them.
-	isUnread := func(path string) bool { return !slices.Contains(s.Result.Headers, path) }
-	if s.Result.CPU >= 3*pre.CPU || slices.ContainsFunc(pre.Files, isUnread) {
+	if s.Result.CPU >= 3*pre.CPU || !hasRead(s, pre.Files) {
 		return nil
 	}
 	// The sample's placeholder for the GPUs' code is gone, so it gets this command's.
@@ -40,6 +38,11 @@ func (p *frontEnd) referenceOf(s action.Sample, pre *preamble) *reference {
 		return nil
 	}
 	return &reference{frontEnd: sample, level: sample.levels[cut], direct: s.Result}
+}
+
+// hasRead reports whether a sample has read all the files. It may have other include folders, and have found others in them.
+func hasRead(s action.Sample, files []string) bool {
+	return !slices.ContainsFunc(files, func(path string) bool { return !slices.Contains(s.Result.Headers, path) })
 }
 
 // upTo returns the front end of this source with nothing after a level.
