@@ -26,6 +26,8 @@ type hostUse struct {
 	spellings []spell.Name
 	// respecialize is set if the export's stub misses the host's wrapper, and withdrawn if the host proved not to use it.
 	respecialize, withdrawn bool
+	// isUntouched is set for a variable that no host code can refer to.
+	isUntouched bool
 }
 
 func (e *export) use(layouts []*entity.Layout) *hostUse {
@@ -38,7 +40,7 @@ func (e *export) entity() *entity.Entity { return e.use(e.layouts).entity() }
 
 func (use *hostUse) entity() *entity.Entity {
 	source := &entity.Source{
-		Position: use.position, Identifier: use.name.Identifier, Declared: use.name.Declared,
+		Position: use.position, Identifier: use.name.Identifier, Declared: use.name.Declared, Untouched: use.isUntouched,
 		Identity: entity.Identity{Shape: use.key, Counted: true},
 	}
 	e := &entity.Entity{Kind: use.kind, Name: use.symbol, Source: source}

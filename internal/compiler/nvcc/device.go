@@ -10,7 +10,6 @@ import (
 	"github.com/twincc/twincc/internal/compiler/family"
 	"github.com/twincc/twincc/internal/compiler/nvcc/cicc"
 	"github.com/twincc/twincc/internal/compiler/nvcc/dryrun"
-	"github.com/twincc/twincc/internal/compiler/nvcc/hostside"
 	"github.com/twincc/twincc/internal/compiler/nvcc/outline"
 	"github.com/twincc/twincc/internal/compiler/nvcc/spell"
 	"github.com/twincc/twincc/internal/model/entity"
@@ -34,6 +33,8 @@ type device struct {
 	failures map[string]string
 	// requested are the symbols that its present requests are for.
 	requested []string
+	// requestedText is the text with those requests, or empty if there are none.
+	requestedText string
 
 	// read fills the rest. stub is nil until then.
 	stub *cicc.Stub
@@ -46,6 +47,8 @@ type device struct {
 	exports  []*export
 	// exported holds them by key.
 	exported map[string]*export
+	// isDescribed is set once their layouts are those of cicc's debug information.
+	isDescribed bool
 	// unreadable is why they could not be listed.
 	unreadable error
 }
@@ -68,6 +71,8 @@ type export struct {
 	renumbered bool
 	// layouts are those of a kernel's parameters, or of a variable.
 	layouts []*entity.Layout
+	// isUndescribed is set if cicc was asked for them, and did not describe one.
+	isUndescribed bool
 }
 
 // compile runs cicc on the source as it is, and starts ptxas.
@@ -122,11 +127,11 @@ func (d *device) read() (err error) {
 			names[t.Name] = t.Name + suffix
 		}
 	}
-	d.typedefs, d.exports, d.exported = nil, nil, map[string]*export{}
+	d.typedefs, d.exports, d.exported, d.isDescribed = nil, nil, map[string]*export{}, false
 	for _, t := range d.stub.Typedefs {
 		d.typedefs = append(d.typedefs, cicc.Typedef{Name: cmp.Or(names[t.Name], t.Name), Text: cicc.RenameWords(n.rewrite(t.Text), names)})
 	}
-	sizes := cicc.ParamSizes(spill.AsString(d.ptx(d.files)))
+	sizes := cicc.Sizes(spill.AsString(d.ptx(d.files)))
 	for _, entry := range d.stub.Entries {
 		e := d.describe(entry, n, sizes[entry.Symbol])
 		if launcher := entry.Launcher(); launcher != "" && suffix != "" {
@@ -152,13 +157,7 @@ func (d *device) describe(entry *cicc.Entry, n *numbering, sizes []uint64) *expo
 		e.lambdas, e.isDeviceOnly = n.twinsOf(tags)
 		e.renumbered = cicc.Compact(expression) != cicc.Compact(entry.Expression)
 	}
-	layouts := d.code.Params(entry.Symbol)
-	if entry.Kind == entity.Variable {
-		layouts, sizes = []*entity.Layout{d.code.Variable(entry.Symbol)}, []uint64{entry.Size}
-	}
-	for i := range hostside.Types(entry) {
-		e.layouts = append(e.layouts, confirmed(at(layouts, i), at(sizes, i), cmp.Or(at(e.name.Params, i), "its type")))
-	}
+	e.layouts = d.forecast(entry, e.name, sizes)
 	return e
 }
 
@@ -168,17 +167,6 @@ func at[T any](list []T, index int) (element T) {
 		element = list[index]
 	}
 	return element
-}
-
-// confirmed keeps a layout that was worked out from cicc's C only if it has the size that cicc gives it. A size of 0 is not known.
-func confirmed(layout *entity.Layout, bytes uint64, name string) *entity.Layout {
-	switch {
-	case layout != nil && cicc.HoldsData(layout) && (bytes == 0 || layout.Bits == bytes*8):
-		return layout
-	case bytes == 0:
-		return &entity.Layout{Name: name, Form: entity.Unknown}
-	}
-	return cicc.Opaque(name, bytes)
 }
 
 // definedAt returns the position of the definition of a name that is nearest to another position, or else that one.

@@ -7,6 +7,7 @@ import (
 	"github.com/twincc/twincc/internal/action"
 	"github.com/twincc/twincc/internal/compiler/family"
 	"github.com/twincc/twincc/internal/compiler/nvcc/hostside"
+	"github.com/twincc/twincc/internal/model/entity"
 )
 
 // Guards are static assertions in the stub file, which fail unless the host's types are laid out as the registrar's are.
@@ -31,6 +32,9 @@ func (ds devices) doubtOfGuards() string {
 				return "only some GPUs have " + e.name.Declared
 			}
 		}
+		if name := d.otherEnumeration(ds.registrar()); name != "" {
+			return "the GPUs differ in the values of " + name
+		}
 		if doubt := d.doubtOfHost(); doubt != "" {
 			return doubt
 		}
@@ -51,25 +55,28 @@ func (d *device) doubtOfHost() string {
 	if d.capturesDiffer() {
 		return "a lambda captures other variables on " + d.name
 	}
-	for _, v := range host.Variables {
-		isExported := slices.ContainsFunc(d.exports, func(e *export) bool { return e.name.Identifier == v.Name })
-		if (v.Template || !isExported) && host.HostMentions(v.Name) {
-			return "it may use a variable " + v.Name + " that " + d.name + " lacks"
-		}
+	if at := slices.IndexFunc(d.exports, (*export).hasUnknownLayout); at >= 0 {
+		return "the layouts in " + d.exports[at].name.Declared + " cannot be told from cicc's C"
 	}
 	return ""
 }
 
 // guards returns the assertions for the device's exports, or says why none can be written.
 func (d *device) guards() (text, doubt string) {
-	guards := hostside.Guards{Descend: d.mayDiffer()}
+	var guards hostside.Guards
+	if d.differs {
+		guards.IsOwn = func(t *entity.Layout) bool { return d.isOwn(t.Position) }
+		for _, e := range d.ownEnumerations() {
+			guards.Enumeration(e)
+		}
+	}
 	for _, e := range d.exports {
 		if !e.isDeviceOnly {
 			e.guard(&guards)
 		}
 	}
-	if index := slices.IndexFunc(guards.Unguarded, d.hasOtherMembers); index >= 0 {
-		return "", "it may have other members in " + guards.Unguarded[index].Name
+	if len(guards.Unguarded) > 0 {
+		return "", "no assertion can ask for all the members of " + guards.Unguarded[0].Name
 	}
 	return guards.String(), ""
 }
@@ -115,6 +122,9 @@ func (h *host) checkGuards(ctx context.Context, stub string, registrar *device) 
 	case hostside.HasMissingStub(r.Outputs[0]):
 		return "it uses an instance of a kernel that has no stub", nil
 	}
-	h.object, h.objectStub = r, stub
-	return "", nil
+	doubt, err = h.doubtOfVariables(ctx, r.Outputs[0], registrar)
+	if doubt == "" {
+		h.object, h.objectStub = r, stub
+	}
+	return doubt, err
 }

@@ -25,6 +25,8 @@ type host struct {
 	captures   func() map[hostside.Site][][]string
 	// emptyBundle is a fat binary with no images. The host is compiled around it, so that it need not wait for the GPUs' code.
 	emptyBundle stepResult
+	// referenced holds the device variables that its code refers to, once cudafe++ has been asked.
+	referenced map[string]bool
 	// asked are the exports that the last survey asked about.
 	asked []*export
 	// object is the compile whose guards all held, and objectStub the stub file that it was made with.

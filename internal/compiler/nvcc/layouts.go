@@ -3,7 +3,9 @@ package nvcc
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
+	"strings"
 
 	"github.com/twincc/twincc/internal/compiler/nvcc/cicc"
 	"github.com/twincc/twincc/internal/compiler/nvcc/hostside"
@@ -11,12 +13,38 @@ import (
 	"github.com/twincc/twincc/internal/model/entity"
 )
 
+// Layouts are first forecast from the C that cicc writes, which costs no compile. A forecast is enough to accept
+// a type, once the host compiler has confirmed it. It is never enough to refuse one: describe.go asks cicc before that.
+
+// forecast returns the layouts of an entry's parameters, or of its variable. Sizes are those in the PTX, and may be missing.
+// A layout that does not have its size is Unknown, and has that size.
+func (d *device) forecast(entry *cicc.Entry, name spell.Name, sizes []uint64) []*entity.Layout {
+	var layouts []*entity.Layout
+	read := d.code.Layouts(entry)
+	for i := range hostside.Types(entry) {
+		layout := *cmp.Or(at(read, i), &entity.Layout{Form: entity.Unknown})
+		bytes := cmp.Or(at(sizes, i), entry.Size)
+		switch {
+		case !cicc.HoldsData(&layout):
+			layout.Bits, layout.Align = max(bytes, 1)*8, 0
+		case layout.Form == entity.Unknown || !cicc.FitsSize(&layout, layout.Bits, bytes) && !isOnePointer(&layout):
+			layout.Name, layout.Form, layout.Bits = cmp.Or(layout.Name, at(name.Params, i), "its type"), entity.Unknown, bytes*8
+		}
+		layouts = append(layouts, &layout)
+	}
+	return layouts
+}
+
+// isOnePointer reports whether a type holds a pointer and nothing else, as a std::span
+// of fixed extent does. Whatever padding cicc adds to such a type moves no data.
+func isOnePointer(t *entity.Layout) bool {
+	return len(t.Members) == 1 && t.Members[0].Type.Name == cicc.PointerName && t.Bits == t.Members[0].Bits
+}
+
 // guard requires that the host's types for an export are the device's.
 func (e *export) guard(guards *hostside.Guards) {
 	for i, spelled := range hostside.Types(e.Entry) {
-		if e.layouts[i].Form != entity.Unknown {
-			guards.Layout(spelled, e.layouts[i])
-		}
+		guards.Layout(spelled, e.layouts[i])
 		// A stub file keeps the names of typedefs, which may mean something else to the host.
 		if device := at(e.name.Params, i); e.device.differs && len(e.name.Params) == len(e.Params) && device != "" && spell.IsPlainType(device) {
 			guards.SameParam(spelled, device)
@@ -24,43 +52,59 @@ func (e *export) guard(guards *hostside.Guards) {
 	}
 }
 
-// mayDiffer returns a test of whether a record holds anything that is defined in text which may differ from the device's.
-func (d *device) mayDiffer() func(*entity.Layout) bool {
-	known := map[*entity.Layout]bool{}
-	var test func(*entity.Layout) bool
-	test = func(t *entity.Layout) bool {
-		answer, asked := known[t]
-		if !asked {
-			answer = d.differs && (slices.Contains(d.outline.Files(), t.Position.File) || t.Element != nil && test(t.Element) ||
-				slices.ContainsFunc(t.Members, func(m entity.Member) bool { return test(m.Type) }))
-			known[t] = answer
-		}
-		return answer
-	}
-	return test
+// isOwn reports whether something is defined in the user's files, whose text is compared between the sides.
+func (d *device) isOwn(at entity.Position) bool { return slices.Contains(d.outline.Files(), at.File) }
+
+// hasUnknownLayout reports whether the forecast has failed for a type of an export that the host may lay out otherwise.
+func (e *export) hasUnknownLayout() bool {
+	return e.device.differs && !e.isDeviceOnly && slices.ContainsFunc(e.layouts, func(t *entity.Layout) bool {
+		return t.Form == entity.Unknown && hasPart(t, func(part *entity.Layout) bool { return e.device.isOwn(part.Position) })
+	})
 }
 
-// hasOtherMembers reports whether the host has other text than the device where a record declares its members.
-func (d *device) hasOtherMembers(record *entity.Layout) bool {
-	differs := func(at entity.Position) bool {
-		// A member that only the host has is likely to stand beside the others.
-		const reach = 2
-		return !d.host.outline.SameLines(d.outline, at.File, at.Line-reach, at.Line+reach)
+func hasPart(t *entity.Layout, wanted func(*entity.Layout) bool) bool {
+	for part := range t.Parts() {
+		if wanted(part) {
+			return true
+		}
 	}
-	return differs(record.Position) || slices.ContainsFunc(record.Members, func(m entity.Member) bool { return differs(m.Position) })
+	return false
 }
+
+// ownEnumerations returns those of the user's enumerations that the device needs, and that the host may have under the same name.
+func (d *device) ownEnumerations() []*entity.Enumeration {
+	return slices.DeleteFunc(d.code.Enumerations(), func(e *entity.Enumeration) bool {
+		return !d.isOwn(e.Position) || !spell.IsPlainType(e.Name) || !d.host.outline.Mentions(unqualified(e.Name))
+	})
+}
+
+// otherEnumeration names an enumeration to which another device gives other values, or returns "".
+func (d *device) otherEnumeration(other *device) string {
+	values := map[string]map[string]string{}
+	for _, e := range other.code.Enumerations() {
+		values[e.Name] = e.Values
+	}
+	for _, e := range d.code.Enumerations() {
+		if theirs, has := values[e.Name]; has && !maps.Equal(theirs, e.Values) && d.isOwn(e.Position) && spell.IsPlainType(e.Name) {
+			return e.Name
+		}
+	}
+	return ""
+}
+
+// hasEnumeration reports whether the device has an enumeration with the identifier and the values of another side's.
+func (d *device) hasEnumeration(other *entity.Enumeration) bool {
+	return slices.ContainsFunc(d.code.Enumerations(), func(e *entity.Enumeration) bool {
+		return unqualified(e.Name) == unqualified(other.Name) && maps.Equal(e.Values, other.Values)
+	})
+}
+
+func unqualified(name string) string { return name[strings.LastIndexByte(name, ':')+1:] }
 
 // capturesDiffer reports whether a closure that a device exports holds other variables on the host.
 func (d *device) capturesDiffer() bool {
-	seen := map[*entity.Layout]bool{}
-	var differs func(*entity.Layout) bool
-	differs = func(t *entity.Layout) bool {
-		if t == nil || seen[t] {
-			return false
-		}
-		seen[t] = true
-		return t.Closure && d.hostCaptures(t) != nil || differs(t.Element) ||
-			slices.ContainsFunc(t.Members, func(m entity.Member) bool { return differs(m.Type) })
+	differs := func(t *entity.Layout) bool {
+		return hasPart(t, func(part *entity.Layout) bool { return part.Closure && d.hostCaptures(part) != nil })
 	}
 	return slices.ContainsFunc(d.exports, func(e *export) bool { return !e.isDeviceOnly && slices.ContainsFunc(e.layouts, differs) })
 }
@@ -87,30 +131,13 @@ func (d *device) hostCaptures(closure *entity.Layout) []string {
 	return other
 }
 
-// comparable returns one of the host's layouts in the terms of a device's: closures get the names of their
-// captures, and where only the size is known of the device's type, only the size is kept.
+// comparable returns one of the host's layouts in the terms of a device's: closures get the names of their captures.
+// Of a type with a part that the host compiler only declares, only the size is kept.
 func (d *device) comparable(host, device *entity.Layout) *entity.Layout {
-	switch {
-	case device.Form == entity.Unknown || host.Form == entity.Unknown && host.Bits == 0:
-		return device
-	case host.Bits == device.Bits && hasUnknownPart(host, map[*entity.Layout]bool{}):
-		return device
-	case cicc.IsOpaque(device):
-		return cicc.Opaque(cmp.Or(host.Name, device.Name), host.Bits/8)
+	if hasPart(host, func(part *entity.Layout) bool { return part.Form == entity.Unknown && part.Bits == 0 }) {
+		return &entity.Layout{Name: host.Name, Position: host.Position, Form: entity.Unknown, Bits: host.Bits}
 	}
-	named := *d.withCaptures(host, device, map[[2]*entity.Layout]*entity.Layout{})
-	named.Align = cmp.Or(named.Align, device.Align)
-	return &named
-}
-
-// hasUnknownPart reports whether a type holds one, such as __int128, that cicc's C does not show as it is.
-func hasUnknownPart(t *entity.Layout, seen map[*entity.Layout]bool) bool {
-	if t == nil || seen[t] {
-		return false
-	}
-	seen[t] = true
-	return t.Form == entity.Unknown || hasUnknownPart(t.Element, seen) ||
-		slices.ContainsFunc(t.Members, func(m entity.Member) bool { return hasUnknownPart(m.Type, seen) })
+	return d.withCaptures(host, device, map[[2]*entity.Layout]*entity.Layout{})
 }
 
 func (d *device) withCaptures(host, device *entity.Layout, done map[[2]*entity.Layout]*entity.Layout) *entity.Layout {

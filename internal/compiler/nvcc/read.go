@@ -64,7 +64,7 @@ func (u *unit) hostUses(ctx context.Context) ([]*hostUse, error) {
 		return nil, err
 	}
 	u.host.asked = s.asked
-	return s.uses(), nil
+	return s.uses(ctx)
 }
 
 func (u *unit) turnToSurvey(doubt string) {

@@ -89,14 +89,15 @@ func (d *device) requestsFor(name spell.Name) []request {
 // Rebuild implements family.Requester.
 func (u *unit) Rebuild(ctx context.Context, device int, all []family.Request) error {
 	d := u.devices[device]
-	files := d.asWritten
+	files, text := d.asWritten, ""
 	var requests []request
 	var symbols []string
 	for _, r := range all {
 		requests, symbols = append(requests, r.(request)), append(symbols, r.(request).symbol)
 	}
 	if len(requests) > 0 {
-		a := d.frontEnd(d.steps.Compile.Without("--promote_warnings", "--error_limit"), withRequests(d.text, requests), d.name)
+		text = withRequests(d.text, requests)
+		a := d.frontEnd(d.steps.Compile.Without("--promote_warnings", "--error_limit"), text, d.name)
 		a.Added = true
 		r, err := d.runCicc(ctx, a)
 		if err != nil {
@@ -107,7 +108,7 @@ func (u *unit) Rebuild(ctx context.Context, device int, all []family.Request) er
 		}
 		files = r.files
 	}
-	d.files, d.requested, d.stub = files, symbols, nil
+	d.files, d.requested, d.requestedText, d.stub = files, symbols, text, nil
 	return nil
 }
 

@@ -1,6 +1,7 @@
 package nvcc
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -12,34 +13,38 @@ import (
 )
 
 // uses lists what the host needs of the devices.
-func (s *survey) uses() []*hostUse {
+func (s *survey) uses(ctx context.Context) ([]*hostUse, error) {
+	if err := s.describeDevices(ctx); err != nil {
+		return nil, err
+	}
 	var uses []*hostUse
 	for _, e := range s.asked {
-		if use := s.useOf(e); use != nil {
-			uses = append(uses, use)
+		needed, err := !e.IsInstance() || s.Used[e.Entry], error(nil)
+		if e.Kind == entity.Variable {
+			needed, err = s.needsVariable(ctx, e)
+		}
+		if err != nil {
+			return nil, err
+		}
+		if needed {
+			uses = append(uses, s.useOf(e))
 		}
 	}
 	for _, instance := range s.Unstubbed {
 		uses = s.addUnstubbed(uses, instance)
 	}
-	return slices.Concat(uses, s.kernelsWithoutStub(uses), s.unregisteredVariables(uses))
+	variables, err := s.unregisteredVariables(ctx)
+	return slices.Concat(uses, s.kernelsWithoutStub(uses), variables), err
 }
 
-// useOf returns nil for an export that the host does not need.
+// useOf describes an export as the host has it.
 func (s *survey) useOf(e *export) *hostUse {
-	needed := e.Kind == entity.Kernel || s.devices.allHave(e) ||
-		len(s.host.outline.Definitions(e.name.Identifier, false)) > 0 && s.host.outline.HostMentions(e.name.Identifier)
-	if e.IsInstance() {
-		needed = s.Used[e.Entry]
-	}
-	if !needed {
-		return nil
-	}
 	var layouts []*entity.Layout
 	for i, spelled := range hostside.Types(e.Entry) {
 		layouts = append(layouts, e.device.comparable(s.Layouts[spelled], e.layouts[i]))
 	}
 	use := e.use(layouts)
+	use.isUntouched = e.Kind == entity.Variable && !e.Managed && !s.Used[e.Entry]
 	use.position = definedAt(s.host.outline, e.Kind, e.name.Identifier, e.position)
 	use.spellings = s.definitions(e.name.Identifier, func(name spell.Name) bool {
 		return len(e.lambdas) == 0 && name.Declared == e.name.Declared || len(e.lambdas) > 0 && slices.Equal(s.host.lambdasOf(name), e.lambdas)
@@ -153,26 +158,6 @@ func (s *survey) kernelsWithoutStub(known []*hostUse) []*hostUse {
 			if other.export != nil && other.name.Declared == name.Declared &&
 				slices.ContainsFunc(other.export.device.outline.KernelsBeyond(s.host.outline), isUnseen) {
 				other.withdrawn, use.position = true, other.export.position
-			}
-		}
-	}
-	return uses
-}
-
-// unregisteredVariables returns the device variables that the host uses, and no device has.
-func (s *survey) unregisteredVariables(known []*hostUse) []*hostUse {
-	var uses []*hostUse
-	for _, v := range s.host.outline.Variables {
-		isKnown := slices.ContainsFunc(known, func(use *hostUse) bool { return use.kind == entity.Variable && use.name.Identifier == v.Name })
-		if isKnown && !v.Template || !s.host.outline.HostMentions(v.Name) {
-			continue
-		}
-		for _, symbol := range s.Variables {
-			if !strings.Contains(symbol, v.Name) || slices.ContainsFunc(uses, func(use *hostUse) bool { return use.symbol == symbol }) {
-				continue
-			}
-			if name := spell.Symbol(symbol); name.Identifier == v.Name && strings.HasSuffix(name.Declared, ">") == v.Template {
-				uses = append(uses, s.unexportedUse(entity.Variable, symbol, name, v.Position))
 			}
 		}
 	}

@@ -155,7 +155,7 @@ func compareEntities(e, twin *entity.Entity, exact, lenient comparer) (first mis
 // whole compares the types of an argument or a variable. Unlike a member's, their alignment shows in no offset, so it is compared too.
 func (c comparer) whole(host, device *entity.Layout) *difference {
 	d := c.types(host, device)
-	if d == nil && !c.isLenient && host.Align != device.Align && host.Form != entity.Unknown && device.Form != entity.Unknown {
+	if d == nil && !c.isLenient && host.Align != device.Align && host.Align > 0 && device.Align > 0 && host.Form != entity.Unknown && device.Form != entity.Unknown {
 		return &difference{host: "is aligned to " + size(host.Align), device: "is aligned to " + size(device.Align)}
 	}
 	return d
@@ -257,7 +257,11 @@ func describe(t *entity.Layout) string { return t.Name + " (" + size(t.Bits) + "
 
 // isStorage reports whether a type is raw bytes, which may stand for anything of their size.
 func isStorage(t *entity.Layout) bool {
-	return t.Form == entity.Array && t.Element.Bits == byteBits && len(t.Bounds) == 1
+	if t.Form != entity.Array || t.Element.Bits != byteBits || len(t.Bounds) != 1 {
+		return false
+	}
+	// std::byte is an enumeration with no enumerators.
+	return (t.Element.Enumeration == nil || len(t.Element.Enumeration.Values) == 0) && t.Element.SmallFloat() == ""
 }
 
 // isWrapper reports whether a type is a record whose one member fills it.

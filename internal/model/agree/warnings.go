@@ -2,10 +2,31 @@ package agree
 
 import (
 	"strconv"
+	"strings"
 
 	"github.com/twincc/twincc/internal/model/entity"
 	"github.com/twincc/twincc/internal/model/finding"
 )
+
+// symbolArgument says which argument of each runtime function is a device variable's shadow.
+var symbolArgument = map[string]int{
+	"MemcpyToSymbol": 0, "MemcpyToSymbolAsync": 0, "MemcpyToSymbol_ptds": 0, "MemcpyToSymbolAsync_ptsz": 0,
+	"MemcpyFromSymbol": 1, "MemcpyFromSymbolAsync": 1, "MemcpyFromSymbol_ptds": 1, "MemcpyFromSymbolAsync_ptsz": 1,
+	"GetSymbolAddress": 1, "GetSymbolSize": 1,
+	"GraphAddMemcpyNodeToSymbol": 4, "GraphAddMemcpyNodeFromSymbol": 5,
+	"GraphMemcpyNodeSetParamsToSymbol": 1, "GraphMemcpyNodeSetParamsFromSymbol": 2,
+	"GraphExecMemcpyNodeSetParamsToSymbol": 2, "GraphExecMemcpyNodeSetParamsFromSymbol": 3,
+}
+
+// SymbolArgument reports whether a function is one of CUDA's or HIP's that look a variable up, and which argument names that.
+func SymbolArgument(function string) (index int, found bool) {
+	for _, runtime := range []string{"cuda", "hip"} {
+		if rest, has := strings.CutPrefix(function, runtime); has {
+			index, found = symbolArgument[rest]
+		}
+	}
+	return index, found
+}
 
 // WarnOfSymbolUses reports the calls that ask the runtime for something which is never registered.
 func WarnOfSymbolUses(uses []entity.SymbolUse) []finding.Finding {

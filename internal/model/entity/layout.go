@@ -25,7 +25,7 @@ type Layout struct {
 	Name     string
 	Position Position
 	Form     Form
-	// Bits and Align are the size and the alignment, both in bits.
+	// Bits and Align are the size and the alignment, both in bits. Align is 0 if it is not known.
 	Bits, Align uint64
 	// Closure is set when the members are a lambda's captures.
 	Closure bool

@@ -4,19 +4,10 @@ import (
 	"strings"
 
 	"github.com/twincc/twincc/internal/format/llvmir"
+	"github.com/twincc/twincc/internal/model/agree"
 	"github.com/twincc/twincc/internal/model/entity"
 	"github.com/twincc/twincc/internal/model/mangle"
 )
-
-// symbolArgument says which argument of each runtime function is a device variable's shadow.
-var symbolArgument = map[string]int{
-	"MemcpyToSymbol": 0, "MemcpyToSymbolAsync": 0, "MemcpyToSymbol_ptds": 0, "MemcpyToSymbolAsync_ptsz": 0,
-	"MemcpyFromSymbol": 1, "MemcpyFromSymbolAsync": 1, "MemcpyFromSymbol_ptds": 1, "MemcpyFromSymbolAsync_ptsz": 1,
-	"GetSymbolAddress": 1, "GetSymbolSize": 1,
-	"GraphAddMemcpyNodeToSymbol": 4, "GraphAddMemcpyNodeFromSymbol": 5,
-	"GraphMemcpyNodeSetParamsToSymbol": 1, "GraphMemcpyNodeSetParamsFromSymbol": 2,
-	"GraphExecMemcpyNodeSetParamsToSymbol": 2, "GraphExecMemcpyNodeSetParamsFromSymbol": 3,
-}
 
 type symbolFunction struct {
 	name     string
@@ -78,10 +69,8 @@ func symbolFunctions(module *llvmir.Module) map[string]symbolFunction {
 		if node := g.Debug(); node != nil {
 			name = identifier(node)
 		}
-		for _, runtime := range []string{"cuda", "hip"} {
-			if argument, ok := symbolArgument[strings.TrimPrefix(name, runtime)]; ok && strings.HasPrefix(name, runtime) {
-				api[g.Name] = symbolFunction{name, argument}
-			}
+		if argument, ok := agree.SymbolArgument(name); ok {
+			api[g.Name] = symbolFunction{name, argument}
 		}
 	}
 	return api

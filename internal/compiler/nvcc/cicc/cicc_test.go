@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+
+	"github.com/twincc/twincc/internal/model/entity"
 )
 
 const (
@@ -69,8 +71,8 @@ func TestRenumber(t *testing.T) {
 
 // The offsets are those that gcc gives the same C.
 func TestLayout(t *testing.T) {
-	params := ParseCode(code).Params("k")
-	if len(params) != 3 || params[1].Name != PointerName || params[2] != nil {
+	params := ParseCode(code).Layouts(&Entry{Symbol: "k"})
+	if len(params) != 3 || params[1].Name != PointerName || params[2].Form != entity.Unknown {
 		t.Fatal(params)
 	}
 	got := fmt.Sprint(params[0].Bits/8, " ", params[0].Align/8)
@@ -92,8 +94,8 @@ func TestDeclarationsOfOneLineHaveItsPosition(t *testing.T) {
 }
 
 func TestPTX(t *testing.T) {
-	const ptx = ".visible .entry k(\n\t.param .u64 k_param_0,\n\t.param .align 4 .b8 k_param_1[12]\n)\n\t.file\t1 \"k.cu\"\n"
-	if got := fmt.Sprint(ParamSizes(ptx)); got != "map[k:[8 12]]" {
+	const ptx = ".const .align 8 .b8 v[40] = {1};\n.visible .entry k(\n\t.param .u64 k_param_0,\n\t.param .align 4 .b8 k_param_1[12]\n)\n\t.file\t1 \"k.cu\"\n"
+	if got := fmt.Sprint(Sizes(ptx)); got != "map[k:[8 12] v:[40]]" {
 		t.Error(got)
 	}
 	got := string(Undated([]byte(RenameWords(ptx, map[string]string{"k": "j"}))))
@@ -106,8 +108,8 @@ func FuzzParse(f *testing.F) {
 	f.Add(stub)
 	f.Add(code)
 	f.Fuzz(func(t *testing.T, text string) {
-		ParseCode(text).Params("k")
-		ParamSizes(text)
+		ParseCode(text).Layouts(&Entry{Symbol: "k"})
+		Sizes(text)
 		Renumber(text, func(Tag) int { return 1 })
 		s, err := ParseStub(text)
 		if err != nil {

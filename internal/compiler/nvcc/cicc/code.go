@@ -17,6 +17,8 @@ type Code struct {
 	records           map[string]record
 	typedefs, objects map[string]span
 	layouts           map[string]*entity.Layout
+	// enumerations holds their layouts by symbol.
+	enumerations map[string]*entity.Layout
 	// Functions are the device functions, without types.
 	Functions []Function
 	// external names the device functions that other files can call or define.
@@ -48,6 +50,7 @@ func ParseCode(text string) *Code {
 	c := &Code{
 		tokens:  cpptext.ReadCode(text, cpptext.Regions(text), func(*cpptext.Region) bool { return true }),
 		records: map[string]record{}, typedefs: map[string]span{}, objects: map[string]span{}, layouts: map[string]*entity.Layout{},
+		enumerations: map[string]*entity.Layout{},
 	}
 	var pack uint64
 	searched := 0
@@ -80,6 +83,8 @@ func (c *Code) declare(s span, pack uint64) {
 		c.typedefs[c.readDeclaration(s).name] = s
 	case c.tokens.Is(s.from, "struct", "union") && c.tokens.Is(s.from+2, "{"):
 		c.records[c.tokens.Text(s.from+1)] = record{s, pack}
+	case c.tokens.Is(s.from, "enum") && c.tokens.Is(s.from+2, "{"):
+		c.enumerations[c.tokens.Text(s.from+1)] = c.readEnumeration(s)
 	case c.has(s, "__global__", "__device__", "__constant__"):
 		c.objects[c.readDeclaration(s).name] = s
 	case c.has(s, "___device__") && !c.has(s, "extern"):

@@ -20,10 +20,15 @@ const (
 // PointerName is the Name of every pointer's layout.
 const PointerName = "a pointer"
 
-// Params returns the layouts of a kernel's parameters. One that cannot be worked out is nil.
-func (c *Code) Params(kernel string) []*entity.Layout {
+// Layouts returns those of a kernel's parameters, or of a variable. They follow from C's rules, and are only a forecast: the C
+// does not show every alignment, or the true type of a member such as an __int128. A type with a part that it does not define is Unknown.
+func (c *Code) Layouts(e *Entry) []*entity.Layout {
+	declared := c.readDeclaration(c.objects[e.Symbol])
+	if e.Kind == entity.Variable {
+		return []*entity.Layout{c.layoutOf(declared, 0)}
+	}
 	var layouts []*entity.Layout
-	for _, param := range c.readDeclaration(c.objects[kernel]).params {
+	for _, param := range declared.params {
 		if param.to-param.from != 1 || !c.tokens.Is(param.from, "void") {
 			layouts = append(layouts, c.layoutOf(c.readDeclaration(param), 0))
 		}
@@ -31,17 +36,14 @@ func (c *Code) Params(kernel string) []*entity.Layout {
 	return layouts
 }
 
-// Variable returns the layout of a variable, or nil.
-func (c *Code) Variable(symbol string) *entity.Layout {
-	return c.layoutOf(c.readDeclaration(c.objects[symbol]), 0)
+// FitsSize reports whether a type of so many bits can be what PTX gives a size in bytes. That size is 0 if it is not known.
+func FitsSize(t *entity.Layout, bits, bytes uint64) bool {
+	isFlexible := len(t.Members) > 0 && t.Members[len(t.Members)-1].Type.Form == entity.Array && t.Members[len(t.Members)-1].Bits == 0
+	return bytes == 0 || bits == bytes*byteBits || isFlexible || !HoldsData(t)
 }
 
-// Opaque returns a layout of which only the size is known.
-func Opaque(name string, bytes uint64) *entity.Layout {
-	return &entity.Layout{
-		Name: name, Form: entity.Array, Bits: bytes * byteBits, Align: byteBits, Bounds: []uint64{bytes},
-		Element: scalar(opaqueElement, entity.Integer, byteBits),
-	}
+func unknown(name string) *entity.Layout {
+	return &entity.Layout{Name: name, Form: entity.Unknown, Align: byteBits}
 }
 
 func scalar(name string, form entity.Form, bits uint64) *entity.Layout {
@@ -53,10 +55,14 @@ func (c *Code) layoutOf(d declaration, depth int) *entity.Layout {
 	if !d.pointer {
 		element = c.baseType(d, depth+1)
 	}
-	if element == nil || len(d.bounds) == 0 {
+	if len(d.bounds) == 0 {
 		return element
 	}
-	return ArrayOf(element, d.bounds)
+	array := ArrayOf(element, d.bounds)
+	if element.Form == entity.Unknown {
+		array.Form = entity.Unknown
+	}
+	return array
 }
 
 // ArrayOf lays out an array. One of arrays is the same as one with more dimensions.
@@ -75,7 +81,7 @@ func ArrayOf(element *entity.Layout, bounds []uint64) *entity.Layout {
 // baseType lays out what a declaration's specifiers name.
 func (c *Code) baseType(d declaration, depth int) *entity.Layout {
 	if len(d.specifiers) == 0 || depth > maxDepth {
-		return nil
+		return unknown("")
 	}
 	first, name := d.specifiers[0], d.specifiers[len(d.specifiers)-1]
 	typedef, isTypedef := c.typedefs[name]
@@ -83,24 +89,24 @@ func (c *Code) baseType(d declaration, depth int) *entity.Layout {
 	case d.definition.to > 0:
 		return c.layOut(record{span: d.definition}, depth)
 	case first == "enum":
-		return scalar(spell.Symbol(name).Declared, entity.Integer, 32)
+		return cmp.Or(c.enumerations[name], unknown(name))
 	case first == "struct" || first == "union":
 		layout, known := c.layouts[name]
 		if r, defined := c.records[name]; defined && !known {
 			layout = c.layOut(r, depth)
 		} else if !known {
-			layout = vector(name)
+			layout = cmp.Or(vector(name), unknown(name))
 		}
 		c.layouts[name] = layout
 		return layout
 	case isTypedef && name != "__nv_bool":
 		aliased := c.readDeclaration(typedef)
 		if aliased.align != 0 || c.has(typedef, "__vector_size__") {
-			return nil
+			return unknown(name)
 		}
 		return c.layoutOf(aliased, depth)
 	}
-	return fundamental(strings.Join(d.specifiers, " "))
+	return cmp.Or(fundamental(strings.Join(d.specifiers, " ")), unknown(name))
 }
 
 func fundamental(name string) *entity.Layout {
@@ -160,13 +166,13 @@ func (c *Code) layOut(r record, depth int) *entity.Layout {
 		Name: spell.Symbol(symbol).Declared, Position: c.tokens.LastMarker(r.from), Form: entity.Record,
 		Align: max(whole.align, 1) * byteBits,
 	}
-	layout.Closure = strings.HasPrefix(spell.Symbol(symbol).Identifier, "{lambda")
+	layout.Closure = IsClosure(symbol)
 	var next uint64
 	for _, each := range c.split(c.inside(brace), ";") {
 		d := c.readDeclaration(each)
 		member := c.layoutOf(d, depth)
-		if member == nil || strings.HasPrefix(d.name, "__v_") {
-			return nil
+		if member.Form == entity.Unknown {
+			layout.Form = entity.Unknown
 		}
 		align := member.Align
 		if whole.packed || d.packed {
@@ -201,7 +207,7 @@ func (c *Code) addMember(layout *entity.Layout, d declaration, m entity.Member) 
 	own := name[strings.LastIndexByte(name, ':')+1:]
 	isPadding := strings.HasPrefix(own, "__dummy") || strings.HasPrefix(own, "__nv_no_debug_dummy")
 	switch {
-	case isPadding || strings.HasSuffix(name, "__vptr"):
+	case isPadding || IsVirtual(own):
 	case layout.Closure && IsGenerated(name) && d.pointer && slices.Contains(d.specifiers, "void"):
 		// This is room for the host's own copy of the lambda.
 	case layout.Closure && IsGenerated(name):
@@ -248,6 +254,17 @@ func Capture(m entity.Member) entity.Member {
 	return m
 }
 
+// IsClosure reports whether cicc's name for a record is that of a lambda.
+func IsClosure(symbol string) bool {
+	return strings.Contains(symbol, "Ul") && strings.HasPrefix(spell.Symbol(symbol).Identifier, "{lambda")
+}
+
+// IsVirtual reports whether cicc's name for a member is that of a virtual base, or of a pointer to a virtual table.
+func IsVirtual(member string) bool {
+	mangled, isBase := strings.CutPrefix(member, "__v_")
+	return member == "__vptr" || isBase && strings.IndexAny(mangled, "123456789NS") == 0
+}
+
 // IsGenerated reports whether cicc made a name up.
 func IsGenerated(name string) bool {
 	digits, found := strings.CutPrefix(name, "__T")
@@ -276,8 +293,3 @@ func (c *Code) withoutBases(name string) (member string, isBase bool) {
 	}
 	return name, true
 }
-
-// IsOpaque reports whether a layout is one of Opaque's.
-func IsOpaque(t *entity.Layout) bool { return t.Element != nil && t.Element.Name == opaqueElement }
-
-const opaqueElement = "unknown byte"

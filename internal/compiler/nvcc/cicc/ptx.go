@@ -24,9 +24,19 @@ func Undated(ptx []byte) []byte {
 	return undated
 }
 
-// ParamSizes returns the size in bytes of each kernel's parameters.
-func ParamSizes(ptx string) map[string][]uint64 {
+// Sizes returns the size in bytes of each kernel's parameters, and of each variable.
+func Sizes(ptx string) map[string][]uint64 {
 	sizes := map[string][]uint64{}
+	for line := range strings.Lines(ptx) {
+		if line[0] != '.' {
+			continue
+		}
+		words := strings.Fields(line[:strings.IndexAny(line+";", "=;")])
+		if slices.Contains(words, ".global") || slices.Contains(words, ".const") {
+			name, _, _ := strings.Cut(words[len(words)-1], "[")
+			sizes[name] = []uint64{declaredSize(words)}
+		}
+	}
 	for _, rest := range strings.Split(ptx, ".entry ")[1:] {
 		head, _, _ := strings.Cut(rest, ")")
 		name, params, _ := strings.Cut(head, "(")
@@ -34,18 +44,18 @@ func ParamSizes(ptx string) map[string][]uint64 {
 		sizes[name] = nil
 		for param := range strings.SplitSeq(params, ",") {
 			if words := strings.Fields(param); len(words) > 0 {
-				sizes[name] = append(sizes[name], paramSize(words))
+				sizes[name] = append(sizes[name], declaredSize(words))
 			}
 		}
 	}
 	return sizes
 }
 
-// paramSize reads ".param .u32 NAME" or ".param .align 4 .b8 NAME[12]".
-func paramSize(words []string) uint64 {
+// declaredSize reads ".param .u32 NAME" or ".param .align 4 .b8 NAME[12]".
+func declaredSize(words []string) uint64 {
 	count := uint64(1)
 	if _, bound, isArray := strings.Cut(words[len(words)-1], "["); isArray {
-		count, _ = strconv.ParseUint(strings.TrimSuffix(bound, "]"), 10, 32)
+		count, _ = strconv.ParseUint(strings.TrimSuffix(bound, "]"), 10, 48)
 	}
 	for _, word := range words {
 		if bits, err := strconv.ParseUint(strings.TrimLeft(word, ".busf"), 10, 8); err == nil && word[0] == '.' {

@@ -2,6 +2,7 @@ package hostside
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -16,9 +17,9 @@ const guardPrologue = `
 template <int, bool ok> struct __twincc_guard { typedef char differs[ok ? 1 : -1]; };
 template <class A, class B> struct __twincc_same { enum { value = 0 }; };
 template <class A> struct __twincc_same<A, A> { enum { value = 1 }; };
-template <class T> struct __twincc_float { enum { value = 0 }; };
-template <> struct __twincc_float<const volatile float> { enum { value = 1 }; };
-template <> struct __twincc_float<const volatile double> { enum { value = 1 }; };
+template <class T> struct __twincc_is { typedef T type; enum { real = 0 }; };
+template <> struct __twincc_is<const volatile float> { enum { real = 1 }; };
+template <> struct __twincc_is<const volatile double> { enum { real = 1 }; };
 `
 
 // maxGuardedMembers bounds the members that are guarded in one type, as types may repeat each other without end.
@@ -26,11 +27,14 @@ const maxGuardedMembers = 2000
 
 // Guards are compile-time assertions: C++ that compiles only if the host lays types out as a device does.
 type Guards struct {
-	// Descend reports whether the members of a record may differ between the sides.
-	Descend func(*entity.Layout) bool
+	// IsOwn reports whether a type is defined in the user's files. If it is nil the sides have
+	// the same text there, and only the size and alignment of a whole type are guarded.
+	IsOwn func(*entity.Layout) bool
 	// Unguarded are the records with members that C++ cannot ask the offset of.
 	Unguarded []*entity.Layout
 
+	// named holds a test of a type T for each enumeration that is guarded by its name.
+	named string
 	text  strings.Builder
 	seen  map[string]bool
 	count int
@@ -43,7 +47,7 @@ func (g *Guards) String() string {
 	if g.count == 0 {
 		return ""
 	}
-	return guardPrologue + g.text.String()
+	return guardPrologue + "template <class T> struct __twincc_known { enum { value = !__is_enum(T)" + g.named + " }; };\n" + g.text.String()
 }
 
 func (g *Guards) isNew(text string) bool {
@@ -67,55 +71,104 @@ func (g *Guards) SameParam(host, device string) {
 	}
 }
 
+// Enumeration requires that the host's enumeration of the same name has the same values. It comes before any call of Layout.
+func (g *Guards) Enumeration(e *entity.Enumeration) {
+	g.named += fmt.Sprintf(" || __twincc_same<T, const volatile ::%s>::value", e.Name)
+	g.enumerators("::"+e.Name, e)
+}
+
+func (g *Guards) enumerators(scope string, e *entity.Enumeration) {
+	for _, name := range slices.Sorted(maps.Keys(e.Values)) {
+		g.require("(long long)%s::%s == %sLL", scope, name, e.Values[name])
+	}
+}
+
 // Layout requires that a type or an expression of the host has a layout.
 func (g *Guards) Layout(spelled string, layout *entity.Layout) {
-	if !g.isNew(spelled) {
+	if layout.Bits == 0 || !g.isNew(spelled) {
 		return
 	}
 	name := fmt.Sprint("__twincc_type", g.count)
 	fmt.Fprintf(&g.text, "typedef struct { __typeof__(%s) value; } %s;\n", spelled, name)
-	g.require("sizeof(%s) == %d", name, max(layout.Bits/8, 1))
-	if layout.Form == entity.Record {
+	g.require("sizeof(%s) == %d", name, layout.Bits/8)
+	if layout.Form == entity.Record && layout.Align > 0 {
 		g.require("__alignof__(%s) == %d", name, layout.Align/8)
 	}
-	g.budget = maxGuardedMembers
-	g.contents(name, "value", 0, layout)
-}
-
-// contents adds the assertions for the inside of a member, whose own offset and size have theirs already.
-func (g *Guards) contents(root, path string, offset uint64, layout *entity.Layout) {
-	switch {
-	case layout.Name == cicc.PointerName:
-	case layout.Form == entity.Integer || layout.Form == entity.Float:
-		g.require("__twincc_float<const volatile __typeof__(((%s *)0)->%s)>::value == %t", root, path, layout.Form == entity.Float)
-	case layout.Form == entity.Array && layout.Element.Bits > 8:
-		g.contents(root, path+strings.Repeat("[0]", len(layout.Bounds)), offset, layout.Element)
-	case layout.Form == entity.Record && g.Descend(layout):
-		g.members(root, path, offset, layout)
+	if g.IsOwn != nil {
+		g.budget = maxGuardedMembers
+		g.contents(place{root: name, path: "value", isDeclaredByUser: true}, layout)
 	}
 }
 
-func (g *Guards) members(root, path string, offset uint64, record *entity.Layout) {
+// place is a member, at some depth, of a struct that holds one of the host's types.
+type place struct {
+	root, path string
+	// offset is in bits, from the start of the root.
+	offset uint64
+	// isDeclaredByUser is set if the user's text gives the member's type.
+	isDeclaredByUser bool
+}
+
+func (p place) expression() string { return fmt.Sprintf("((%s *)0)->%s", p.root, p.path) }
+func (p place) hostType() string   { return "const volatile __typeof__(" + p.expression() + ")" }
+
+// contents adds the assertions for the inside of a member, whose own offset and size have theirs already.
+func (g *Guards) contents(p place, layout *entity.Layout) {
+	switch {
+	// A pointer to a method is a record only in C.
+	case layout.Name == cicc.PointerName || cicc.IsGenerated(layout.Name):
+	case layout.Form == entity.Record && layout.SmallFloat() != "":
+		g.require("__twincc_same<%s, const volatile ::%s>::value", p.hostType(), layout.Name)
+	case layout.Enumeration != nil:
+		if g.IsOwn(layout) && g.isNew(fmt.Sprintf("%p", layout)) {
+			g.enumerators("__twincc_is<"+p.hostType()+" >::type", layout.Enumeration)
+		}
+	case layout.Form == entity.Integer || layout.Form == entity.Float:
+		g.require("__twincc_is<%s>::real == %t", p.hostType(), layout.Form == entity.Float)
+		// cicc shows an enumeration with a fixed underlying type as that type.
+		if layout.Form == entity.Integer && p.isDeclaredByUser {
+			g.require("__twincc_known<%s>::value", p.hostType())
+		}
+	case layout.Form == entity.Array && layout.Bits > 0:
+		bits := layout.Bits
+		for _, bound := range layout.Bounds {
+			p.path, bits = p.path+"[0]", bits/bound
+			g.require("sizeof(%s) == %d", p.expression(), bits/8)
+		}
+		g.contents(p, layout.Element)
+	case layout.Form == entity.Record:
+		g.members(p, layout)
+	}
+}
+
+func (g *Guards) members(p place, record *entity.Layout) {
+	names := map[string]int{}
+	for _, m := range record.Members {
+		names[unqualified(m)]++
+	}
 	for i, m := range record.Members {
 		name := unqualified(m)
-		if record.Closure {
+		switch {
+		case record.Closure:
 			name = captureField(i, m.Type)
+		case names[name] > 1:
+			// Several bases have a member of this name, as those of a tuple do.
+			name = m.Name
 		}
-		isShadowed := slices.ContainsFunc(record.Members, func(other entity.Member) bool { return unqualified(other) == name && other != m })
 		g.budget--
-		if isShadowed && !record.Closure || m.Bits != m.Type.Bits || cicc.IsGenerated(name) || g.budget < 0 {
-			g.Unguarded = append(g.Unguarded, record)
+		if g.budget < 0 || m.Bits != m.Type.Bits || cicc.IsGenerated(name) {
+			if g.budget < 0 || g.IsOwn(record) {
+				g.Unguarded = append(g.Unguarded, record)
+			}
 			continue
 		}
-		g.require("__builtin_offsetof(%s, %s.%s) == %d", root, path, name, (offset+m.Offset)/8)
-		// The size of a reference is that of what it refers to.
-		if m.Type.Name != cicc.PointerName {
-			g.require("sizeof(((%s *)0)->%s.%s) == %d", root, path, name, max(m.Bits/8, 1))
+		member := place{p.root, p.path + "." + name, p.offset + m.Offset, g.IsOwn(record)}
+		g.require("__builtin_offsetof(%s, %s) == %d", p.root, member.path, member.offset/8)
+		// The size of a reference is that of what it refers to, and a flexible array has none.
+		if m.Type.Name != cicc.PointerName && m.Bits > 0 {
+			g.require("sizeof(%s) == %d", member.expression(), m.Bits/8)
 		}
-		// A pointer to a method is a record only in C.
-		if !cicc.IsGenerated(m.Type.Name) {
-			g.contents(root, path+"."+name, offset+m.Offset, m.Type)
-		}
+		g.contents(member, m.Type)
 	}
 }
 

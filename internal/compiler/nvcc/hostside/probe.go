@@ -38,10 +38,10 @@ func NewProbe(stub *cicc.Stub, typedefs []cicc.Typedef, entries []*cicc.Entry) (
 		b.WriteString(markerOf(entryFile(i)))
 		if e.Kind == entity.Kernel {
 			kernels = append(kernels, cicc.Registration{Entry: e.Marked(fmt.Sprint(usedStem, i), markerOf(entryFile(i)))})
-		} else if e.IsInstance() {
+		} else {
 			// This symbol tells how the host compiler names the variable, and does not use it.
-			fmt.Fprintf(&b, "template <class T, T *> __attribute__((used)) void %s%d() {}\n", variableStem, i)
-			fmt.Fprintf(&b, "template void %s%d<__typeof__%s, &%s>();\n", variableStem, i, e.Expression, e.Expression[1:len(e.Expression)-1])
+			fmt.Fprintf(&b, "template <class T, T &> __attribute__((used)) void %s%d() {}\n", variableStem, i)
+			fmt.Fprintf(&b, "template void %s%d<__typeof__(%[3]s), %[3]s>();\n", variableStem, i, strings.Trim(e.Expression, "()"))
 		}
 		for _, spelled := range Types(e) {
 			if !slices.Contains(p.types, spelled) {
@@ -90,18 +90,21 @@ func Types(e *cicc.Entry) []string {
 
 // Survey is what a probe found.
 type Survey struct {
-	// Used holds the instances, among the entries, that the host's code refers to.
-	Used map[*cicc.Entry]bool
+	// Used holds the variables and the kernel instances, among the entries, that the host's code refers to.
+	// It also holds the External variables, to which other files can refer.
+	Used, External map[*cicc.Entry]bool
 	// Layouts are by the spellings that Types gives.
 	Layouts map[string]*entity.Layout
 	// Unstubbed are the instances of kernel templates that the host refers to, and that are no entry.
 	Unstubbed []Instance
-	// Variables are the symbols of all that the object defines, but for the instances among the entries.
+	// Variables are the symbols of all that the object defines, but for the entries.
 	Variables []string
-	// Defined are the symbols of the functions, and of the variables that are instances among the entries.
+	// Defined are the symbols of the functions, and of the variables among the entries.
 	Defined, Undefined []string
 	// Undescribed names a type of which the debug information has no members, or is empty.
 	Undescribed string
+	// DefinedAt holds a position for each identifier of a variable at namespace scope.
+	DefinedAt map[string]entity.Position
 }
 
 // Instance is a kernel as the host has it.
@@ -126,14 +129,14 @@ func (p *Probe) Read(object []byte, files []string) (*Survey, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Survey{Used: map[*cicc.Entry]bool{}, Layouts: map[string]*entity.Layout{}}
+	s := &Survey{Used: map[*cicc.Entry]bool{}, External: map[*cicc.Entry]bool{}, Layouts: map[string]*entity.Layout{}}
 	for i, spelled := range p.types {
 		s.Layouts[spelled] = info.slot(fmt.Sprint(slotStem, i))
 	}
-	instances := map[string]*cicc.Entry{}
+	variables := map[string]*cicc.Entry{}
 	for _, symbol := range symbols {
 		if e := p.entryIn(symbol.Name, variableStem); e != nil {
-			instances[spell.Addressed(symbol.Name)] = e
+			variables[spell.Addressed(symbol.Name)] = e
 		}
 	}
 	for _, symbol := range symbols {
@@ -143,8 +146,9 @@ func (p *Probe) Read(object []byte, files []string) (*Survey, error) {
 			s.Used[marked] = true
 		case symbol.Section == elf.SHN_UNDEF:
 			s.Undefined = append(s.Undefined, symbol.Name)
-		case kind == elf.STT_OBJECT && instances[spell.Exact(symbol.Name)] != nil:
-			s.Used[instances[spell.Exact(symbol.Name)]], s.Defined = true, append(s.Defined, symbol.Name)
+		case kind == elf.STT_OBJECT && variables[spell.Exact(symbol.Name)] != nil:
+			e := variables[spell.Exact(symbol.Name)]
+			s.Used[e], s.External[e], s.Defined = true, elf.ST_BIND(symbol.Info) != elf.STB_LOCAL, append(s.Defined, symbol.Name)
 		case kind == elf.STT_OBJECT:
 			s.Variables = append(s.Variables, symbol.Name)
 		case int(symbol.Section) < len(file.Sections) && strings.HasPrefix(file.Sections[symbol.Section].Name, usedStem):
@@ -155,7 +159,7 @@ func (p *Probe) Read(object []byte, files []string) (*Survey, error) {
 			s.Defined = append(s.Defined, symbol.Name)
 		}
 	}
-	s.Undescribed = info.undescribed
+	s.Undescribed, s.DefinedAt = info.Undescribed, info.variables
 	return s, nil
 }
 
