@@ -118,17 +118,21 @@ func parseBitcode(data []byte) error {
 
 // parsePTX checks that the text has its header, and ends neither inside a line nor inside a function.
 func parsePTX(text []byte) error {
-	isOpen := false
+	inHeading, inBody := false, false
 	for line := range bytes.Lines(text) {
-		// Inline assembly may have braces at the start of a line too, but the function's own closing one comes last.
 		switch {
-		case bytes.HasPrefix(line, []byte("{\n")), bytes.HasPrefix(line, []byte(".visible .entry")), bytes.HasPrefix(line, []byte(".entry")):
-			isOpen = true
-		case line[0] == '}':
-			isOpen = false
+		case inBody:
+			inBody = line[0] != '}'
+		case inHeading && line[0] == '{':
+			inHeading, inBody = false, true
+		case bytes.HasSuffix(bytes.TrimSpace(line), []byte(";")):
+			inHeading = false
+		case line[0] == '.' && (bytes.Contains(line, []byte(".entry ")) || bytes.Contains(line, []byte(".func "))):
+			inHeading = true
 		}
 	}
-	if isOpen || !bytes.Contains(text, []byte("\n.target ")) || !bytes.HasSuffix(bytes.TrimRight(text, "\x00\t "), []byte("\n")) {
+	text = bytes.TrimRight(text, "\x00")
+	if last := text[len(text)-1]; inHeading || inBody || last != '\n' && last != '}' || !bytes.Contains(text, []byte("\n.target ")) {
 		return errors.New("the PTX ends too early")
 	}
 	return nil
