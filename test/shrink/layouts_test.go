@@ -5,6 +5,7 @@ import (
 	"debug/elf"
 	"encoding/binary"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -166,7 +167,7 @@ func TestWarnsOfWhatNoLongerFits(t *testing.T) {
 	}
 	for input, warning := range map[string]string{"lto.o": "-fno-lto", "noseparate-code.split": "elfutils", "noseparate-code": "", "separate-code.split": ""} {
 		out, err := env.Command(w.dir, "twincc", "shrink", "--compress", input, "-o", "shrunk").CombinedOutput()
-		if err != nil || !strings.Contains(string(out), warning) || warning == "" && strings.Contains(string(out), "warning") {
+		if got := regexp.MustCompile("-fno-lto|elfutils").Find(out); err != nil || string(got) != warning {
 			t.Errorf("%s: want the warning %q, got %v\n%s", input, warning, err, out)
 		}
 	}
