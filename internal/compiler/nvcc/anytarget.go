@@ -48,8 +48,11 @@ func forAnyTarget(a action.Action) (action.Action, nameEndings) {
 			a.Args[i] = rename(word)
 		}
 	}
-	for i := range a.Inputs {
-		a.Inputs[i].Path = rename(a.Inputs[i].Path)
+	for i, input := range a.Inputs {
+		// A ptxas that only checks the output of -ptx reads it under the user's name.
+		if dryrun.IsIntermediate(input.Path) {
+			a.Inputs[i].Path = rename(input.Path)
+		}
 	}
 	for i := range a.Outputs {
 		a.Outputs[i] = rename(a.Outputs[i])
