@@ -8,7 +8,7 @@ import (
 )
 
 // sharedCases are those of clang's that nvcc can express, and for which it needs the same outcome.
-const sharedCases = `kernel_benign_differences kernel_capture_same_name kernel_capture_split kernel_declared_elsewhere
+const sharedCases = `kernel_benign_differences kernel_branch_unrelated kernel_capture_same_name kernel_capture_split kernel_declared_elsewhere
 	kernel_dispatch_macro kernel_host_device_launcher kernel_host_only_definition kernel_host_only_instance kernel_host_only_lambda
 	kernel_host_only_type kernel_host_only_wrapper kernel_instance_one_target kernel_lambda_every_guard kernel_lambda_if_constexpr
 	kernel_lambda_included_twice kernel_lambda_line_directive kernel_lambda_macro kernel_lambda_macro_same_body
@@ -16,6 +16,7 @@ const sharedCases = `kernel_benign_differences kernel_capture_same_name kernel_c
 	kernel_layout_many_splits kernel_layout_one_target kernel_layout_split kernel_left_out_on_purpose kernel_plain
 	kernel_split_behind_wrapper kernel_type_split kernel_wave_size name_dotted name_unicode name_unicode_everywhere
 	unit_across_files unit_linked_twice variable_awkward variable_const variable_host_only_definition variable_host_only_use
+	kernel_lambda_contexts kernel_type_switch_order kernel_type_switch_other_case kernel_lambda_other_if kernel_host_only_in_overloads
 	variable_layout_split variable_size_split`
 
 func TestCases(t *testing.T) {

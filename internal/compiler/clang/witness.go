@@ -19,7 +19,7 @@ func (p *Pass) Preprocess(ctx context.Context) (*cpptext.Preprocessed, error) {
 		path := p.Temp.Path(".i")
 		defer os.Remove(path)
 		// Before release 22 an OpenMP device looks for the host's IR even to preprocess, and there may be none yet.
-		job := p.WithAction("-E").Without("-P", "-C", "-CC", "-fopenmp-host-ir-file-path")
+		job := p.WithAction("-E").Without("-P", "-C", "-CC", "-fuse-line-directives", "-fopenmp-host-ir-file-path")
 		result, err := p.Run(ctx, cc1.Writing(p.Extra("preprocess", job), path), p.edits)
 		if err != nil || result.Failed() {
 			return nil, cmp.Or(err, p.SecondRunFailed(result))

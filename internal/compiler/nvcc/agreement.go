@@ -128,7 +128,7 @@ func (d *device) withOtherCaptures(uses []*hostUse, used map[string]bool) map[*e
 		}
 		layouts := slices.Concat(use.layouts, use.found)
 		for _, e := range d.exports {
-			if used[e.key] || twins[e] != nil || e.isDeviceOnly || e.name.Identifier != use.name.Identifier || !slices.Equal(e.lambdas, use.lambdas) ||
+			if used[e.key] || twins[e] != nil || e.isDeviceOnly || e.name.Identifier != use.name.Identifier || !outline.SameTags(e.lambdas, use.lambdas) ||
 				len(layouts) != len(e.layouts) || slices.EqualFunc(layouts, e.layouts, hasSameSizes) {
 				continue
 			}

@@ -21,7 +21,7 @@ func (u *unit) Annotate(ctx context.Context, findings []finding.Finding) (*famil
 		for _, d := range u.devices {
 			isMissing := slices.Contains(f.Targets, d.name) && (f.ID == finding.MissingKernel || f.ID == finding.MissingVariable)
 			if why := d.failures[f.Name]; why != "" && isMissing {
-				f.Notes = append(f.Notes, finding.Note{Message: "building it for " + d.name + " fails: " + u.Temp.Hide(why)})
+				f.Notes = append(f.Notes, finding.Note{Message: u.Temp.Hide(why)})
 			}
 		}
 	}

@@ -29,12 +29,13 @@ type device struct {
 	isRegistrar bool
 	// asWritten holds the files that cicc made of the source as it is, and files those that it made last.
 	asWritten, files map[string][]byte
-	// failures holds the compiler's error for each symbol that the device was asked for and could not build.
+	// failures holds the reason for each symbol that the device was asked for and could not build.
 	failures map[string]string
-	// requested are the symbols that its present requests are for.
-	requested []string
-	// requestedText is the text with those requests, or empty if there are none.
+	// requests are those that files were made with, and requestedText the text with them. It is empty if there are none.
+	requests []request
 	requestedText string
+	// labels holds its own lambdas by their tags, if a labelled compile has told them.
+	labels map[string]*outline.Lambda
 
 	// read fills the rest. stub is nil until then.
 	stub *cicc.Stub
@@ -42,6 +43,8 @@ type device struct {
 	// differs is set if the device sees other text than the host, outside the toolkit's headers.
 	differs bool
 	lambdas *outline.Alignment
+	// tagged holds the host's lambdas by the tags that stand for them in the exports.
+	tagged map[string]*outline.Lambda
 	// typedefs and the entries of the exports speak of lambdas by the host's numbers.
 	typedefs []cicc.Typedef
 	exports  []*export
@@ -84,7 +87,7 @@ func (d *device) compile(ctx context.Context) error {
 	if err := d.journal.note(d.steps.Compile, r, err); err != nil {
 		return err
 	}
-	d.asWritten, d.files, d.stub = r.files, r.files, nil
+	d.asWritten, d.files, d.stub, d.labels = r.files, r.files, nil, nil
 	for _, step := range d.steps.Assemble {
 		d.prefetch(assembler(step, d.ptx(d.files)))
 	}

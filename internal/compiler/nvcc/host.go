@@ -11,18 +11,21 @@ import (
 	"github.com/twincc/twincc/internal/compiler/nvcc/dryrun"
 	"github.com/twincc/twincc/internal/compiler/nvcc/gch"
 	"github.com/twincc/twincc/internal/compiler/nvcc/hostside"
-	"github.com/twincc/twincc/internal/compiler/nvcc/outline"
-	"github.com/twincc/twincc/internal/compiler/nvcc/spell"
 	"github.com/twincc/twincc/internal/spill"
+	"github.com/twincc/twincc/internal/tasks"
 )
 
 // host is the CPU's side: cudafe++, which turns CUDA into C++, and the host compiler.
 type host struct {
 	side
 	*tools
-	// translated is the C++ that cudafe++ wrote, and captures lists the extended lambdas in it.
+	devices devices
+	lambdas hostLambdas
+	// These keep the answers that isMistranslated has got. deletions holds a tasks.Once for each instance.
+	hasAutoParameter tasks.Once[bool]
+	deletions        sync.Map
+	// translated is the C++ that cudafe++ wrote.
 	translated string
-	captures   func() map[hostside.Site][][]string
 	// emptyBundle is a fat binary with no images. The host is compiled around it, so that it need not wait for the GPUs' code.
 	emptyBundle stepResult
 	// referenced holds the device variables that its code refers to, once cudafe++ has been asked.
@@ -40,7 +43,7 @@ func (h *host) translate(ctx context.Context) error {
 	r, err := h.runPlanned(ctx, step, h.frontEnd(step, h.text, h.name))
 	if err == nil {
 		h.translated = spill.AsString(r.Outputs[0])
-		h.captures = sync.OnceValue(func() map[hostside.Site][][]string { return hostside.Captures(h.translated) })
+		err = h.locateLambdas(ctx)
 	}
 	return err
 }
@@ -132,19 +135,4 @@ func (h *host) surveyStep() dryrun.Step {
 	}
 	// At -O0 g++ would keep the static functions and variables that nothing uses.
 	return step.With("-Og", "-fno-inline", "-femit-class-debug-always")
-}
-
-// lambda returns the lambda that the host compiler's name for it stands for, or nil.
-func (h *host) lambda(l spell.Lambda) *outline.Lambda {
-	return at(inScope(h.outline.Lambdas(l.Function.Identifier, l.Number), l.Function.Scope), 0)
-}
-
-func (h *host) lambdasOf(name spell.Name) []*outline.Lambda {
-	var lambdas []*outline.Lambda
-	for _, spelled := range name.Lambdas {
-		if l := h.lambda(spelled); l != nil && !slices.Contains(lambdas, l) {
-			lambdas = append(lambdas, l)
-		}
-	}
-	return lambdas
 }

@@ -115,18 +115,26 @@ func (d *device) hostCaptures(closure *entity.Layout) []string {
 	for _, m := range closure.Members {
 		own = append(own, m.Name)
 	}
+	mayBeUnchanged := false
 	for _, l := range d.outline.LambdasAt(closure.Position) {
 		twin := d.lambdas.Twins[l]
-		if twin == nil || twin.Tokens == l.Tokens {
+		if twin == nil {
 			continue
 		}
-		site := siteOf(twin)
-		names := slices.Clone(at(d.host.captures()[site], slices.Index(d.host.outline.Lambdas(site.Function, site.Number), twin)))
+		names := slices.Clone(twin.Captures)
 		copy(names, twin.Explicit)
-		if slices.Equal(names, own) {
+		switch isOwn := slices.Equal(names, own); {
+		case twin.Tokens == l.Tokens:
+			mayBeUnchanged = mayBeUnchanged || isOwn
+		case isOwn:
 			return nil
+		default:
+			other = names
 		}
-		other = names
+	}
+	// A macro puts many lambdas on one line. This closure may be that of one which is the same on both sides.
+	if mayBeUnchanged && !slices.Equal(slices.Sorted(slices.Values(other)), slices.Sorted(slices.Values(own))) {
+		return nil
 	}
 	return other
 }

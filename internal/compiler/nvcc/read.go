@@ -47,7 +47,7 @@ func (u *unit) Read(ctx context.Context) (*entity.Unit, error) {
 // hostUses reads what cicc wrote for each device, and returns what the host needs of them.
 func (u *unit) hostUses(ctx context.Context) ([]*hostUse, error) {
 	end := u.Trace.Span("read stubs", nil)
-	err := tasks.InOrder(ctx, len(u.devices), func(_ context.Context, i int) error { return u.devices[i].read() })
+	err := tasks.InOrder(ctx, len(u.devices), func(ctx context.Context, i int) error { return u.devices[i].readWithLabels(ctx) })
 	end()
 	if err != nil {
 		return nil, err

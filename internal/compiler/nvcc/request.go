@@ -1,10 +1,8 @@
 package nvcc
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -12,21 +10,19 @@ import (
 	"github.com/twincc/twincc/internal/compiler/nvcc/outline"
 	"github.com/twincc/twincc/internal/compiler/nvcc/spell"
 	"github.com/twincc/twincc/internal/model/entity"
-	"github.com/twincc/twincc/internal/source/cpptext"
 	"github.com/twincc/twincc/internal/tasks"
 )
-
-// lambdaType stands for the type of a request's lambda.
-const lambdaType = "__twincc_closure"
 
 // request makes a device instantiate something, by taking its address after the end of the source.
 type request struct {
 	// address is what to take, and cast the type that picks it among overloads. That is only used if it is needed.
 	address, cast string
 	withCast      bool
-	// lambda is the device's own, whose type the address holds, or nil. No name for that type exists outside its
-	// function. So the lambda is passed through a template where it stands, and that template takes the address.
+	// lambda is the last of the device's own lambdas whose types the address holds, or nil. kept are the others.
 	lambda *outline.Lambda
+	kept   []keptLambda
+	// name is the host compiler's for the entity that it is for.
+	name spell.Name
 	// symbol is the host's name for the entity that it is for.
 	symbol string
 }
@@ -49,7 +45,7 @@ func (u *unit) Requests(device int, e *entity.Entity) []family.Request {
 	use := u.agreement.uses[e]
 	for _, name := range use.spellings {
 		for _, r := range u.devices[device].requestsFor(name) {
-			r.symbol = use.symbol
+			r.symbol, r.name = use.symbol, name
 			requests = append(requests, r)
 		}
 	}
@@ -73,17 +69,33 @@ func (d *device) requestsFor(name spell.Name) []request {
 	}
 	var requests []request
 	for _, r := range wanted {
-		within := slices.DeleteFunc(slices.Clone(name.Lambdas), func(l spell.Lambda) bool { return !strings.Contains(r.address, l.Word) })
-		if len(within) == 1 {
-			r.lambda = d.lambdas.Twins[d.host.lambda(within[0])]
-			r.address, r.cast = strings.ReplaceAll(r.address, within[0].Word, lambdaType), strings.ReplaceAll(r.cast, within[0].Word, lambdaType)
-		}
-		// A lambda whose own function is named after another is reached through that function.
-		if len(within) == 0 || r.lambda != nil && !strings.Contains(within[0].Function.Declared, spell.LambdaPrefix) {
+		if d.nameLambdas(&r, name.Lambdas) {
 			requests = append(requests, r)
 		}
 	}
 	return requests
+}
+
+// nameLambdas puts the device's types in place of the words for lambdas in a request. It fails if the device lacks one.
+func (d *device) nameLambdas(r *request, lambdas []spell.Lambda) bool {
+	var last spell.Name
+	for _, l := range slices.Backward(lambdas) {
+		if !strings.Contains(r.address, l.Word) {
+			continue
+		}
+		own, typeName := d.lambdas.Twins[d.host.lambda(l)], hookedType
+		switch {
+		case own == nil:
+			return false
+		case r.lambda == nil:
+			r.lambda, last = own, l.Function
+		default:
+			k := keptLambda{own, own.Function == r.lambda.Function && l.Function.Declared == last.Declared && strings.Contains(last.Declared, "<")}
+			r.kept, typeName = append(r.kept, k), k.typeName()
+		}
+		r.address, r.cast = strings.ReplaceAll(r.address, l.Word, typeName), strings.ReplaceAll(r.cast, l.Word, typeName)
+	}
+	return true
 }
 
 // Rebuild implements family.Requester.
@@ -91,31 +103,39 @@ func (u *unit) Rebuild(ctx context.Context, device int, all []family.Request) er
 	d := u.devices[device]
 	files, text := d.asWritten, ""
 	var requests []request
-	var symbols []string
-	for _, r := range all {
-		requests, symbols = append(requests, r.(request)), append(symbols, r.(request).symbol)
+	for i, each := range all {
+		r := each.(request)
+		isMistranslated, err := u.host.isMistranslated(ctx, r.name)
+		if err != nil {
+			return err
+		}
+		if isMistranslated {
+			d.failures[r.symbol] = "the source does not name this instance; this release of cudafe++ seems to have dropped the type of an auto template argument"
+			return family.Rejected{Devices: []int{d.index}, Messages: family.RequestFile(i)}
+		}
+		requests = append(requests, r)
 	}
 	if len(requests) > 0 {
-		text = withRequests(d.text, requests)
-		a := d.frontEnd(d.steps.Compile.Without("--promote_warnings", "--error_limit"), text, d.name)
-		a.Added = true
-		r, err := d.runCicc(ctx, a)
+		var changes changedText
+		changes.addRequests(d.outline, requests)
+		text = changes.apply(d.text)
+		r, err := d.runCicc(ctx, d.addedFrontEnd(d.steps.Compile, text, d.name))
 		if err != nil {
 			return err
 		}
 		if r.Failed() {
-			return d.reject(symbols, r)
+			return d.reject(requests, r)
 		}
 		files = r.files
 	}
-	d.files, d.requested, d.requestedText, d.stub = files, symbols, text, nil
+	d.files, d.requests, d.requestedText, d.stub, d.labels = files, requests, text, nil, nil
 	return nil
 }
 
-// reject keeps the error of a step that failed on the requests for some symbols.
-func (d *device) reject(symbols []string, failed stepResult) error {
-	for _, symbol := range symbols {
-		d.failures[symbol] = failed.why()
+// reject keeps the error of a step that failed on some requests.
+func (d *device) reject(requests []request, failed stepResult) error {
+	for _, r := range requests {
+		d.failures[r.symbol] = "building it for " + d.name + " fails: " + failed.why()
 	}
 	return family.Rejected{Devices: []int{d.index}, Messages: string(failed.Stderr)}
 }
@@ -124,44 +144,13 @@ func (d *device) reject(symbols []string, failed stepResult) error {
 func (u *unit) TryBackEnds(ctx context.Context) error {
 	return tasks.InOrder(ctx, len(u.devices), func(ctx context.Context, i int) error {
 		d := u.devices[i]
-		if len(d.requested) == 0 {
+		if len(d.requests) == 0 {
 			return nil
 		}
 		results, err := d.assemble(ctx, d.ptx(d.renamed(u.agreement.renames(i))))
 		if failed := slices.IndexFunc(results, stepResult.Failed); err == nil && failed >= 0 {
-			return d.reject(d.requested, results[failed])
+			return d.reject(d.requests, results[failed])
 		}
 		return err
 	})
-}
-
-// withRequests adds requests to a device's text. Every line keeps its number.
-func withRequests(text string, requests []request) string {
-	hooks := map[*outline.Lambda]string{}
-	footer := "\n# 1 \"<requests>\"\ntemplate <int, class T, T> struct __twincc_request {};\n"
-	for i, r := range requests {
-		marker, address := fmt.Sprintf("\n# 1 %q\n", family.RequestFile(i)), "&"+r.address
-		cast := "decltype(" + address + ")"
-		if r.withCast {
-			cast = r.cast
-		}
-		if r.lambda != nil {
-			hooks[r.lambda] += fmt.Sprintf("%s(void)(%s)%s;", marker, cast, address)
-		} else {
-			// The arguments of an explicit instantiation may name private types.
-			footer += fmt.Sprintf("%stemplate struct __twincc_request<%d, %s, %s>;", marker, i, cast, address)
-		}
-	}
-	var header strings.Builder
-	var edits []cpptext.Edit
-	for _, l := range slices.SortedFunc(maps.Keys(hooks), func(a, b *outline.Lambda) int { return cmp.Compare(a.Start, b.Start) }) {
-		name := fmt.Sprint("__twincc_hook", l.Start)
-		head := fmt.Sprintf("\ntemplate <class %s> %[1]s %s(%[1]s closure)", lambdaType, name)
-		header.WriteString(head + ";")
-		footer += head + " {" + hooks[l] + " return closure; }"
-		edits = append(edits, cpptext.Edit{Offset: l.Start, Length: l.End - l.Start, Text: name + "(" + text[l.Start:l.End] + ")"})
-	}
-	// The first line names the source.
-	first, rest, _ := strings.Cut(cpptext.Apply(text, edits), "\n")
-	return first + header.String() + "\n" + first + "\n" + rest + footer + "\n"
 }

@@ -48,6 +48,7 @@ func (u *unit) Instantiated(ctx context.Context) (*entity.Side, error) {
 // survey asks the host compiler about the exports that it can name. Its errors tell which it cannot, if the text does not.
 func (h *host) survey(ctx context.Context, text string, ds devices, exports []*export) (*survey, error) {
 	s := &survey{host: h, devices: ds}
+	text = hostside.MarkLambdas(text)
 	taken := map[string]bool{}
 	for _, e := range exports {
 		if !e.isDeviceOnly && !taken[e.spelling] && !taken[e.key] && h.canName(e) {
@@ -90,6 +91,7 @@ func (s *survey) read(probe *hostside.Probe, object []byte) (err error) {
 	if s.Undescribed != "" && s.host.hasForeignHostFlag {
 		return family.Unverifiable("with these flags the host compiler does not describe the type " + s.Undescribed)
 	}
+	s.host.noteMarks(s.Defined)
 	s.Unstubbed = slices.DeleteFunc(s.Unstubbed, func(instance hostside.Instance) bool {
 		return s.devices.registrar().stub.LaunchesUnread(hostside.WrapperPrefix + instance.Name.Identifier)
 	})

@@ -17,9 +17,9 @@ import (
 // unit implements family.Unit and family.Requester. Its steps are in files of their own:
 //
 //	Read     read.go     runs the preprocessors, cudafe++ and each cicc, and lists the entities. Reading a
-//	                     device (device.go) matches its lambdas with the host's, and renumbers them (numbering.go)
+//	                     device (device.go) matches its lambdas with the host's, and renumbers them (locate.go, numbering.go)
 //	Witness  witness.go  reports those matches to package agree
-//	Resolve  resolve.go  applies the rules, and writes the stub file. It usually compiles the host too
+//	Resolve  resolve.go  applies the rules, writes the stub file, and checks the repairs (confirm.go). It usually compiles the host too
 //	Emit     emit.go     runs ptxas and fatbinary, and the host compiler unless Resolve's object will do
 //
 // Nothing that nvcc writes lists the host's kernels or layouts. So the host is first assumed to have what the devices
@@ -74,6 +74,9 @@ func newUnit(j *job, p *dryrun.Plan, work family.Work) *unit {
 			side: side{name: steps.Target(), preprocess: steps.Preprocess}, tools: t, host: u.host,
 			steps: steps, index: i, isRegistrar: p.Host != nil && i == p.Registrar(), failures: map[string]string{},
 		})
+	}
+	if u.host != nil {
+		u.host.devices = u.devices
 	}
 	return u
 }

@@ -47,7 +47,7 @@ func (s *survey) useOf(e *export) *hostUse {
 	use.isUntouched = e.Kind == entity.Variable && !e.Managed && !s.Used[e.Entry]
 	use.position = definedAt(s.host.outline, e.Kind, e.name.Identifier, e.position)
 	use.spellings = s.definitions(e.name.Identifier, func(name spell.Name) bool {
-		return len(e.lambdas) == 0 && name.Declared == e.name.Declared || len(e.lambdas) > 0 && slices.Equal(s.host.lambdasOf(name), e.lambdas)
+		return len(e.lambdas) == 0 && name.Declared == e.name.Declared || len(e.lambdas) > 0 && outline.SameTags(s.host.lambdasOf(name), e.lambdas)
 	})
 	if e.Kind == entity.Kernel && len(e.lambdas) == 0 {
 		s.correctSignature(use, e)

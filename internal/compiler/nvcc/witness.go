@@ -31,12 +31,16 @@ func (w witness) Examine(_, _ *entity.Side, groups []agree.Group) (map[*entity.E
 }
 
 func (w witness) examine(e, twin *entity.Entity) agree.Evidence {
+	evidence, lambdas := agree.Evidence{Twin: twin}, w.device.lambdas
 	for _, l := range w.uses[e].lambdas {
-		if lambdas := w.device.lambdas; twin == nil && lambdas.Twins[l] == nil {
+		if twin == nil && lambdas.Twins[l] == nil {
 			return agree.Evidence{Unseen: !lambdas.Ambiguous[l], Ambiguous: lambdas.Ambiguous[l], Culprit: placeOf(l)}
 		}
+		if lambdas.Assumed[l] {
+			evidence.Assumed, evidence.Culprit = true, placeOf(l)
+		}
 	}
-	return agree.Evidence{Twin: twin}
+	return evidence
 }
 
 func (witness) Enumerators(*entity.Enumeration) (host, device map[string]string, err error) {

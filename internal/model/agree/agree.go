@@ -46,7 +46,7 @@ func Resolve(u *entity.Unit, pairings []*Pairing, linkage Linkage) ([]finding.Fi
 	for _, p := range pairings {
 		rename(p, repairs)
 	}
-	findings = append(findings, verifyRest(u, findings, repairs)...)
+	findings = slices.Concat(findings, verifyRest(u, findings, repairs), warnOfAssumed(u, pairings))
 	if linkage.PTX {
 		legalize(u, repairs)
 	} else if linkage.ASCII {

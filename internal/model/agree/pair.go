@@ -19,6 +19,8 @@ type Evidence struct {
 	// Unseen is set if the device's preprocessor removes a lambda or local type that the entity's name holds.
 	// Ambiguous is set if that type could be any of several on the device.
 	Unseen, Ambiguous bool
+	// Assumed is set if the twin has a lambda that only its place joins to the host's.
+	Assumed bool
 	// Culprit is where that type is defined.
 	Culprit entity.Place
 }
@@ -66,6 +68,8 @@ type Pairing struct {
 	unpaired     map[*entity.Entity]unpaired
 	// renumbered holds the pairs with a template argument whose value is one enumerator on the host, and another on the device.
 	renumbered map[*entity.Entity]renumbering
+	// assumed holds the pairs for which Evidence.Assumed is set, with the host's lambda.
+	assumed map[*entity.Entity]entity.Place
 	// built are the device's entities that it has only because twincc asked.
 	built []*entity.Entity
 }
@@ -77,7 +81,7 @@ func (p *Pairing) Twin(e *entity.Entity) *entity.Entity { return p.twins[e] }
 func Pair(host, device *entity.Side, witness Witness) (*Pairing, error) {
 	p := &Pairing{
 		host: host, device: device,
-		twins: map[*entity.Entity]*entity.Entity{}, unpaired: map[*entity.Entity]unpaired{},
+		twins: map[*entity.Entity]*entity.Entity{}, unpaired: map[*entity.Entity]unpaired{}, assumed: map[*entity.Entity]entity.Place{},
 	}
 	var doubtful []Group
 	for _, shaped := range GroupBy(Group{host.Entities, device.Entities}, shapeKey) {
@@ -178,6 +182,9 @@ func (p *Pairing) applyEvidence(g Group, evidence map[*entity.Entity]Evidence) {
 		switch t := evidence[e]; {
 		case free[t.Twin]:
 			p.twins[e], free[t.Twin] = t.Twin, false
+			if t.Assumed {
+				p.assumed[e] = t.Culprit
+			}
 		case t.Unseen:
 			p.unpaired[e] = unpaired{fault: unseen, culprit: t.Culprit}
 		case t.Ambiguous || t.Twin != nil:

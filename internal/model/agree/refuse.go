@@ -97,6 +97,30 @@ func refuseAmbiguous(u *entity.Unit, e *entity.Entity, on string, why unpaired) 
 	return f
 }
 
+// warnOfAssumed gives one finding for each of the host's lambdas whose twin was chosen by its place alone.
+func warnOfAssumed(u *entity.Unit, pairings []*Pairing) []finding.Finding {
+	var findings []finding.Finding
+	reported := map[entity.Position]bool{}
+	for _, e := range u.Host.Entities {
+		var targets []string
+		var at entity.Position
+		for _, p := range pairings {
+			if place, isAssumed := p.assumed[e]; isAssumed {
+				targets, at = addOnce(targets, p.device.Target), place.Position
+			}
+		}
+		if targets == nil || reported[at] {
+			continue
+		}
+		reported[at] = true
+		f := about(u, e, finding.AmbiguousPairing, "runs another lambda on "+strings.Join(targets, ", ")+", which stands in the same place under another #if")
+		f.Position, f.Targets, f.Facts = at, targets, finding.LambdasInOnePlace
+		f.Notes = []finding.Note{{Message: "if the two are meant as a pair, put them into the branches of one #if"}}
+		findings = append(findings, f)
+	}
+	return findings
+}
+
 func refuseSignature(u *entity.Unit, e, instance *entity.Entity, on string) finding.Finding {
 	f := about(u, e, finding.SignatureMismatch, "has one signature on the host and another on "+on)
 	f.Notes = []finding.Note{

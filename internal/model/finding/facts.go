@@ -41,6 +41,9 @@ const (
 
 	// EveryByteInPlace means that two layouts differ, but the host writes each member that the GPU has where the GPU reads it.
 	EveryByteInPlace
+
+	// LambdasInOnePlace means that the host and a GPU give one launch different lambdas, each under an #if of its own.
+	LambdasInOnePlace
 )
 
 // AddIf adds facts to the set if they hold.

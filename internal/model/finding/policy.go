@@ -44,6 +44,8 @@ var onlyWarnings = []struct{ when, unless Facts }{
 
 	// The runtime places each argument where the GPU's code wants it. Only an array of the type would be misread.
 	{when: EveryByteInPlace},
+	// "#ifdef A … #endif #ifndef A … #endif" may be meant as "#ifdef A … #else … #endif".
+	{when: LambdasInOnePlace},
 }
 
 // Severity returns the severity of a finding.

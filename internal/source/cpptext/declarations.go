@@ -1,6 +1,7 @@
 package cpptext
 
 import (
+	"cmp"
 	"iter"
 	"slices"
 	"strings"
@@ -45,6 +46,33 @@ func (d *Declaration) Has(words ...string) bool { return containsAny(d.words, wo
 
 // HasAttribute reports whether the declaration has one of the names in an __attribute__.
 func (d *Declaration) HasAttribute(names ...string) bool { return containsAny(d.attributes, names) }
+
+// NameIndex returns the index of the last name that it declares, or of its first token if it declares none.
+func (d *Declaration) NameIndex() int {
+	if len(d.Names) == 0 {
+		return d.First
+	}
+	return d.Names[len(d.Names)-1]
+}
+
+// Head returns the scopes around a declaration and its tokens before its body, which tell overloads apart.
+// It leaves out what often depends on the GPU, as launch bounds do, and never makes another function.
+func (s *Stream) Head(d *Declaration) string {
+	var words []string
+	for scope := d.Scope; scope != nil; scope = scope.Outer {
+		words = append(words, scope.Name)
+	}
+	for at := d.First; at < cmp.Or(d.Body, d.End) && (d.Body > 0 || !s.Is(at, "{")); at++ {
+		switch text := s.Text(at); text {
+		case "__attribute__":
+			at = s.Partner(at + 1)
+		case "__restrict__", "__restrict":
+		default:
+			words = append(words, text)
+		}
+	}
+	return strings.Join(words, " ")
+}
 
 func containsAny(list, sought []string) bool {
 	return slices.ContainsFunc(sought, func(word string) bool { return slices.Contains(list, word) })

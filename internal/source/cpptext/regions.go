@@ -22,6 +22,9 @@ type Region struct {
 // File returns the name of the region's file, as its marker spells it.
 func (r *Region) File() string { return r.file.name }
 
+// Line returns the number of the region's first line.
+func (r *Region) Line() int { return r.line }
+
 // IsSystem reports whether the marker has the flag of a system header.
 func (r *Region) IsSystem() bool { return r.file.system }
 

@@ -185,7 +185,19 @@ func (s *Sites) FirstOnLine(site *Site) *Site { return s.byLine[site.Line][0] }
 
 // Words returns the names and literals in a site.
 func (s *Sites) Words(site *Site) []string {
-	return slices.DeleteFunc(s.Texts(site.First, site.Last+1), func(text string) bool { return !isWordByte(text[0]) && text[0] != '"' })
+	return slices.DeleteFunc(s.Texts(site.First, site.Last+1), func(text string) bool { return !isWord(text) })
+}
+
+// IsWord reports whether a token is a name or a literal.
+func (s *Stream) IsWord(i int) bool { return isWord(s.Text(i)) }
+
+func isWord(text string) bool {
+	return text != "" && (isWordByte(text[0]) || text[0] == '"' || text[0] == '\'')
+}
+
+// AtBodyStart returns an edit that puts a statement first in a lambda's body.
+func (s *Sites) AtBodyStart(site *Site, statement string) Edit {
+	return Edit{Offset: s.Token(site.body).End(), Text: statement}
 }
 
 // HasAttribute reports whether a site is a lambda with an attribute, such as "device", after its captures.

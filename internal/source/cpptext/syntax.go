@@ -105,10 +105,14 @@ func (s *Stream) LambdaBody(i int) (int, bool) {
 		return 0, false
 	}
 	attributes, at := s.lambdaAttributes(i)
+	if slices.Contains(attributes, "device") && !s.Is(at, ",") {
+		// Nothing but a lambda starts like this, whatever specifiers follow.
+		return s.bodyAfterType(at)
+	}
 	// "new T *[n]{}", "auto &[a, b]{pair}" and "int (&rows())[n] {" look like lambdas without parameters.
 	endsDeclarator := s.Is(i-1, ")") && !s.Is(s.Partner(i-1)-1, "if", "constexpr", "while", "for")
 	mayEndType := endsDeclarator || s.Is(i-1, "*", "&", ">") && !s.Is(i-3, "-")
-	if mayEndType && !s.Is(at, "(") && !s.Is(i+1, "]", "&", "=", "this") && !slices.Contains(attributes, "device") {
+	if mayEndType && !s.Is(at, "(") && !s.Is(i+1, "]", "&", "=", "this") {
 		return 0, false
 	}
 	for !s.Is(at, "{") {

@@ -23,54 +23,53 @@ type Side struct {
 type Matching struct {
 	// Partners leads from each matched site, of either side, to the other side's.
 	Partners map[*cpptext.Site]*cpptext.Site
-	// Ambiguous holds unmatched sites for which the other side has candidates, but not as many. Only InFunction fills it.
+	// Ambiguous holds the unmatched sites for which the other side has unmatched candidates on the same line,
+	// or at the same place but not as many.
 	Ambiguous map[*cpptext.Site]bool
+	// Assumed holds the host's sites whose partners have only their place in common with them: they
+	// have other tokens, and stand under another #if. The source does not show that they are meant as a pair.
+	Assumed map[*cpptext.Site]bool
 
 	host, device *side
 	files        *cpptext.Files
+	// functions leads from each matched declaration, of either side, to the other side's.
+	functions map[*cpptext.Declaration]*cpptext.Declaration
 	// labels gives each site a number, which is its partner's too and no other's.
 	labels map[*cpptext.Site]int
 	// For an unmatched site, lastOnLine is one more than the highest label of the matched sites before it on its line,
-	// and lastMatched one more than the label of the nearest matched site before it. They are 0 if there is none.
+	// and lastMatched one more than the label of the nearest matched site before it in its function. They are 0 if there is none.
 	lastOnLine, lastMatched map[*cpptext.Site]int
 }
 
 type side struct {
-	text  *cpptext.Sites
-	sites []*cpptext.Site
-	other *side
+	text   *cpptext.Sites
+	sites  []*cpptext.Site
+	other  *side
+	copies map[*cpptext.Site]*copyOf
 }
 
 // rule gives a site its key, unless it does not apply, and pairs the sites that have one key.
 type rule struct {
-	key  func(*side, *cpptext.Site) (key, bool)
+	key  keyFunc
 	pair func(host, device []*cpptext.Site)
 }
 
 // Match pairs the sites of any number of functions. Files reads the sources, for the #if around a site.
 func Match(host, device Side, files *cpptext.Files) *Matching {
-	m := newMatching(host, device, files)
-	m.run(m.rules())
-	return m
-}
-
-// InFunction pairs the lambdas of one function, which the caller knows to be the same on both sides.
-// That allows two more rules, which go by a lambda's place in the function.
-func InFunction(host, device Side, files *cpptext.Files) *Matching {
-	m := newMatching(host, device, files)
-	m.run(m.rules(m.placeRules()...))
-	return m
-}
-
-func newMatching(host, device Side, files *cpptext.Files) *Matching {
 	m := &Matching{
 		Partners: map[*cpptext.Site]*cpptext.Site{}, Ambiguous: map[*cpptext.Site]bool{}, labels: map[*cpptext.Site]int{},
-		host: &side{text: host.Text, sites: host.Sites}, device: &side{text: device.Text, sites: device.Sites}, files: files,
+		Assumed: map[*cpptext.Site]bool{},
+		host:    &side{text: host.Text, sites: host.Sites}, device: &side{text: device.Text, sites: device.Sites}, files: files,
 	}
 	m.host.other, m.device.other = m.device, m.host
 	for i, site := range slices.Concat(host.Sites, device.Sites) {
 		m.labels[site] = i
 	}
+	m.matchFunctions()
+	m.host.findCopies()
+	m.device.findCopies()
+	m.run(m.rules())
+	m.apply(rule{onLine(func(*side, *cpptext.Site) (key, bool) { return key{}, true }), m.flag})
 	return m
 }
 
@@ -104,6 +103,9 @@ func (m *Matching) apply(r rule) {
 				continue
 			}
 			if k, applies := r.key(v, site); applies {
+				if !k.inAnyFunction {
+					k.declaration = m.functionOf(v, site)
+				}
 				if v == m.host && groups[v][k] == nil {
 					keys = append(keys, k)
 				}
@@ -120,16 +122,17 @@ func (m *Matching) findMatchedNeighbours() {
 	m.lastOnLine, m.lastMatched = map[*cpptext.Site]int{}, map[*cpptext.Site]int{}
 	for _, v := range []*side{m.host, m.device} {
 		type scope struct {
-			line   entity.Position
-			parent int
+			line     entity.Position
+			parent   int
+			function *cpptext.Declaration
 		}
-		onLine, last := map[scope]int{}, 0
+		onLine, last := map[scope]int{}, map[*cpptext.Declaration]int{}
 		for _, site := range v.sites {
-			if in := (scope{site.Line, m.parentOf(site)}); m.Partners[site] == nil {
-				m.lastOnLine[site], m.lastMatched[site] = onLine[in], last
+			if in := (scope{site.Line, m.parentOf(site), m.functionOf(v, site)}); m.Partners[site] == nil {
+				m.lastOnLine[site], m.lastMatched[site] = onLine[in], last[site.Declaration]
 			} else {
-				last = m.labels[site] + 1
-				onLine[in] = max(onLine[in], last)
+				last[site.Declaration] = m.labels[site] + 1
+				onLine[in] = max(onLine[in], m.labels[site]+1)
 			}
 		}
 	}
@@ -149,7 +152,7 @@ func (m *Matching) pair(host, device *cpptext.Site) {
 		_, isListed := m.labels[site]
 		return isListed && m.Partners[site] == nil
 	}
-	for isFree(host) && isFree(device) && host.Kind == device.Kind {
+	for isFree(host) && isFree(device) && host.Kind == device.Kind && !m.areOtherCases(host, device) {
 		m.Partners[host], m.Partners[device], m.labels[device] = device, host, m.labels[host]
 		host, device = host.Parent, device.Parent
 	}
@@ -163,10 +166,32 @@ func (m *Matching) pairInOrder(host, device []*cpptext.Site) {
 	}
 }
 
+// assuming notes the pairs that a function makes as assumed, unless their tokens or the branches of one #if join them.
+func (m *Matching) assuming(pair func(host, device []*cpptext.Site)) func(host, device []*cpptext.Site) {
+	return func(host, device []*cpptext.Site) {
+		pair(host, device)
+		for _, site := range host {
+			partner := m.Partners[site]
+			if partner == nil || partner.Contents == site.Contents {
+				continue
+			}
+			mine, theirs := m.host.text.OwnBranch(site, m.device.text, m.files), m.device.text.OwnBranch(partner, m.host.text, m.files)
+			m.Assumed[site] = mine == nil || theirs == nil || mine.If != theirs.If
+		}
+	}
+}
+
 // pairOrFlag is pairInOrder, and notes a group that has sites on both sides but in different numbers.
 func (m *Matching) pairOrFlag(host, device []*cpptext.Site) {
 	m.pairInOrder(host, device)
-	if len(device) > 0 && len(host) != len(device) {
+	if len(host) != len(device) {
+		m.flag(host, device)
+	}
+}
+
+// flag notes that the sites of a group are ambiguous, if both sides have some.
+func (m *Matching) flag(host, device []*cpptext.Site) {
+	if len(device) > 0 {
 		for _, site := range slices.Concat(host, device) {
 			m.Ambiguous[site] = true
 		}

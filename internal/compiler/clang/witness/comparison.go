@@ -19,10 +19,8 @@ type comparison struct {
 	counts       map[entity.Place]placeCounts
 	// marks is filled if both sides are compiled with marks.
 	marks map[*entity.Entity]marked
-	// sameNumber holds the host's sites that clang numbers as it does their partners, and unmatchedLines
-	// the lines on which the device has a site without a partner. Both are filled when first needed.
-	sameNumber     map[*cpptext.Site]bool
-	unmatchedLines map[entity.Position]bool
+	// sameNumber holds the host's sites that clang numbers as it does their partners. It is filled when first needed.
+	sameNumber map[*cpptext.Site]bool
 }
 
 // placeCounts counts the sites that a place in debug information may stand for.
@@ -79,16 +77,23 @@ func (c *comparison) reportIfUnmatched(e *entity.Entity) bool {
 	return false
 }
 
-// reportUnmatched records that the device never sees one of a host entity's types. If the device has an unmatched site
-// on that line too, it may be the same one, and the pairing is recorded as ambiguous.
+// reportUnmatched records that the device never sees one of a host entity's types, or that it could be any of several there.
 func (c *comparison) reportUnmatched(e *entity.Entity, site *cpptext.Site, place entity.Place) {
-	if c.unmatchedLines == nil {
-		c.unmatchedLines = map[entity.Position]bool{}
-		for _, other := range c.device.All {
-			c.unmatchedLines[other.Line] = c.unmatchedLines[other.Line] || c.Partners[other] == nil
+	c.evidence[e] = agree.Evidence{Ambiguous: c.Ambiguous[site], Unseen: !c.Ambiguous[site], Culprit: place}
+}
+
+// noteAssumed marks the evidence for the pairs that have a lambda which was matched by its place alone.
+func (c *comparison) noteAssumed() {
+	if len(c.Assumed) == 0 {
+		return
+	}
+	for e, evidence := range c.evidence {
+		for i, place := range allPlaces(e) {
+			if evidence.Twin != nil && c.Assumed[c.locate(e, i)] {
+				c.evidence[e] = agree.Evidence{Twin: evidence.Twin, Assumed: true, Culprit: place}
+			}
 		}
 	}
-	c.evidence[e] = agree.Evidence{Ambiguous: c.unmatchedLines[site.Line], Unseen: !c.unmatchedLines[site.Line], Culprit: place}
 }
 
 // labelsOf returns a key made of the labels of an entity's visible types. It fails if a position may stand for several sites.

@@ -74,7 +74,9 @@ func (w *Ordered) Examine(host, _ *entity.Side, groups []agree.Group) (map[*enti
 			}
 		}
 	})
-	return c.evidence, c.pairBySites(groups)
+	err = c.pairBySites(groups)
+	c.noteAssumed()
+	return c.evidence, err
 }
 
 // settleEach calls settle for each part of the groups that has one position, and returns what is left of them.

@@ -77,6 +77,7 @@ func (w *Witness) Examine(host, device *entity.Side, groups []agree.Group) (map[
 	if len(open) > 0 {
 		err = c.pairByMarks(host, device, open)
 	}
+	c.noteAssumed()
 	return c.evidence, err
 }
 

@@ -139,3 +139,22 @@ func TestDeclaredReadsOnlyDeclarations(t *testing.T) {
 		t.Errorf("got %s", got)
 	}
 }
+
+func TestTagsWithComparisonsAndNumbersInTheirTypes(t *testing.T) {
+	const inner = "__nv_dl_tag<void (*)(), (& ::g), 7>"
+	for text, want := range map[string]string{
+		"w< __nv_dl_tag<auto (*)(int *p)->typename If< N < 4, void> ::type,(& ::f< N> ),2> >(":       "f 2;",
+		"w< __nv_dl_trailing_return_tag<void (*)(),(& ::f),array<int, 3>, 2> , X<int, 5> >(":         "f 2;",
+		"w< __nv_dl_trailing_return_tag<void (*)(),(& ::f),typename If< N < 4, int> ::type, 2> >(x)": "f 2;",
+		"__nv_dl_tag<w<" + inner + " > (*)(),(& ::f), 2>":                                            "g 7;f 2;",
+		"struct __nv_dl_tag<U, func, Id> {};":                                                        "",
+	} {
+		got := ""
+		for _, tag := range Tags(text) {
+			got += fmt.Sprint(tag.Function, " ", tag.Number, ";")
+		}
+		if same := Renumber(text, func(tag Tag) int { return tag.Number }); got != want || Compact(same) != Compact(text) {
+			t.Errorf("%s: got %q, want %q; renumbered: %s", text, got, want, same)
+		}
+	}
+}

@@ -9,8 +9,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/twincc/twincc/internal/compiler/nvcc/cicc"
-	"github.com/twincc/twincc/internal/source/cpptext"
 	"github.com/twincc/twincc/internal/spill"
 )
 
@@ -94,53 +92,4 @@ func HeadersEnd(text, source string) int {
 		return 0
 	}
 	return len(text) - len(rest) + strings.LastIndexByte(rest[:marker], '\n') + 1
-}
-
-// Site names an extended lambda as the host does. Overloads of a function share theirs.
-type Site struct {
-	Function string
-	Number   int
-}
-
-// Captures returns what each extended lambda captures, in the order of the text.
-func Captures(text string) map[Site][][]string {
-	all := map[Site][][]string{}
-	for _, rest := range strings.Split(text, "wrapper_t< ")[1:] {
-		// The wrapper's arguments may go over several lines, with markers between. The lambda follows them.
-		rest, _, _ = strings.Cut(rest, "\n#if 0\n")
-		rest, _, _ = strings.Cut(rest, "::__nv_hdl_create_wrapper(")
-		line := string(RelevantPart(rest, false))
-		if tags := cicc.Tags(line); len(tags) > 0 {
-			site := Site{tags[0].Function, tags[0].Number}
-			all[site] = append(all[site], capturedBy(line))
-		}
-	}
-	return all
-}
-
-// capturedBy reads the decltype of each capture from the arguments of a wrapper template.
-func capturedBy(arguments string) []string {
-	names := []string{}
-	angles, parentheses := 1, 0
-	wanted := false
-	for t := range cpptext.Tokens(arguments) {
-		switch {
-		case t.Text == "(":
-			parentheses++
-		case t.Text == ")":
-			parentheses--
-		case t.Text == "<" && parentheses == 0:
-			angles++
-		case t.Text == ">" && parentheses == 0:
-			angles--
-		case t.Text == "decltype" && parentheses == 0:
-			wanted = true
-		case wanted && t.Text != "*":
-			names, wanted = append(names, t.Text), false
-		}
-		if angles == 0 {
-			break
-		}
-	}
-	return names
 }

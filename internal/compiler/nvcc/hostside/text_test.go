@@ -24,7 +24,11 @@ out),(& ::run),2> , typename __nvdl_remove_ref<decltype(row)>::type, decltype(th
 `
 
 func TestCaptures(t *testing.T) {
-	if got := fmt.Sprint(Captures(translated)); got != "map[{run 2}:[[row this]]]" {
+	got := ""
+	for _, l := range Lambdas(translated) {
+		got += fmt.Sprint(l.Function, l.Number, l.Captures, l.After.File)
+	}
+	if got != "run2 [row this]k.cu" {
 		t.Error(got)
 	}
 }

@@ -1,17 +1,24 @@
 package outline
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/twincc/twincc/internal/model/entity"
 	"github.com/twincc/twincc/internal/source/cpptext"
 )
 
-// Lambda is an extended lambda: one marked __device__, in a function that the host can run.
+// Lambda is a lambda that is marked __device__, and is in no other such lambda. nvcc calls it extended, and numbers
+// it, if the host can run the function around it. Only nvcc's output says whether it did.
 type Lambda struct {
+	// Function is what the text around it seems to be.
 	Function *Function
-	Number   int
-	Position entity.Position
+	// FunctionName and Number are those in the tag that cudafe++ gave one of the host's lambdas,
+	// and Captures what it found it to capture. The caller sets them.
+	FunctionName string
+	Number       int
+	Captures     []string
+	Position     entity.Position
 	// Start and End are its offsets in the text.
 	Start, End int
 	// Tokens are all of it, joined.
@@ -22,24 +29,30 @@ type Lambda struct {
 	site *cpptext.Site
 }
 
-// mentionsDeviceAttribute is a cheap test of whether a function may have an extended lambda. Few have.
-func (o *Outline) mentionsDeviceAttribute(f *Function) bool {
-	for at := f.open; at < f.end; at++ {
-		if o.code.Text(at) == "device" && o.code.Is(at-1, "(", ",") {
-			return true
+// mayHoldLambda is a cheap test of whether a declaration has a lambda with an attribute. Few have.
+// A class has none itself, since its members are declarations of their own.
+func (o *Outline) mayHoldLambda(d *cpptext.Declaration) bool {
+	if d.Function == "" && d.Body > 0 {
+		return false
+	}
+	for at := d.First; at < d.End; at++ {
+		if o.code.Text(at) == "[" && o.code.Is(o.code.Next(at), "__attribute__", "<", "[") {
+			if _, isLambda := o.code.LambdaBody(at); isLambda {
+				return true
+			}
 		}
 	}
 	return false
 }
 
-// addIfExtended is called for a function's sites in order. A lambda inside an extended one is device code, and has no number.
-func (o *Outline) addIfExtended(f *Function, site *cpptext.Site) {
-	isNested := len(f.Lambdas) > 0 && site.First < f.Lambdas[len(f.Lambdas)-1].site.Last
-	if isNested || site.First < f.open || !o.sites.HasAttribute(site, "device") {
+// addLambda is called for all sites in order.
+func (o *Outline) addLambda(f *Function, site *cpptext.Site) {
+	isNested := len(o.lambdas) > 0 && site.First < o.lambdas[len(o.lambdas)-1].site.Last
+	if isNested || !o.sites.HasAttribute(site, "device") {
 		return
 	}
-	f.Lambdas = append(f.Lambdas, &Lambda{
-		Function: f, Number: len(f.Lambdas) + 1, Position: o.code.Position(site.First),
+	o.lambdas = append(o.lambdas, &Lambda{
+		Function: f, Position: o.code.Position(site.First),
 		Start: o.code.Token(site.First).Offset, End: o.code.Token(site.Last).End(),
 		Tokens: strings.Join(o.code.Texts(site.First, site.Last+1), " "), Explicit: o.explicitCaptures(site.First), site: site,
 	})
@@ -58,26 +71,51 @@ func (o *Outline) explicitCaptures(open int) []string {
 	return names
 }
 
-// Lambdas returns the extended lambdas with a number in the functions of a name.
-func (o *Outline) Lambdas(function string, number int) []*Lambda {
+// AllLambdas returns the lambdas in the order of the text.
+func (o *Outline) AllLambdas() []*Lambda { return slices.Clone(o.lambdas) }
+
+func (o *Outline) lambdasWhere(wanted func(*Lambda) bool) []*Lambda {
 	var found []*Lambda
-	for _, f := range o.Functions {
-		if f.Name == function && number >= 1 && number <= len(f.Lambdas) {
-			found = append(found, f.Lambdas[number-1])
+	for _, l := range o.lambdas {
+		if wanted(l) {
+			found = append(found, l)
 		}
 	}
 	return found
 }
 
-// LambdasAt returns the extended lambdas that start on a line.
+// LikelyExtended returns the lambdas that are in no function which seems to be for the GPU alone.
+func (o *Outline) LikelyExtended() []*Lambda {
+	return o.lambdasWhere(func(l *Lambda) bool { return !l.Function.deviceOnly })
+}
+
+// Lambdas returns the host's lambdas to which cudafe++ gave a number in the functions of a name.
+func (o *Outline) Lambdas(function string, number int) []*Lambda {
+	return o.lambdasWhere(func(l *Lambda) bool { return l.Number == number && l.FunctionName == function })
+}
+
+// LambdasAt returns the lambdas that start on a line.
 func (o *Outline) LambdasAt(line entity.Position) []*Lambda {
-	var found []*Lambda
-	for _, f := range o.Functions {
-		for _, l := range f.Lambdas {
-			if l.Position == line {
-				found = append(found, l)
-			}
-		}
-	}
-	return found
+	return o.lambdasWhere(func(l *Lambda) bool { return l.Position == line })
+}
+
+// MayStartAfter reports whether a line is between the start of the declaration that holds a lambda and the lambda itself.
+func (o *Outline) MayStartAfter(l *Lambda, line entity.Position) bool {
+	start := o.code.Position(l.site.Declaration.First)
+	return line.File == l.Position.File && line.Line <= l.Position.Line && (line.Line >= start.Line || start.File != line.File)
+}
+
+// AtBodyStart returns an edit of the text that puts a statement first in a lambda's body.
+func (o *Outline) AtBodyStart(l *Lambda, statement string) cpptext.Edit {
+	return o.sites.AtBodyStart(l.site, statement)
+}
+
+// AtFunctionStart is AtBodyStart for a function.
+func (o *Outline) AtFunctionStart(f *Function, statement string) cpptext.Edit {
+	return cpptext.Edit{Offset: o.code.Token(f.open).End(), Text: statement}
+}
+
+// SameTags reports whether two lists of the host's lambdas have the same numbers in functions of the same names.
+func SameTags(a, b []*Lambda) bool {
+	return slices.EqualFunc(a, b, func(x, y *Lambda) bool { return x.Number == y.Number && x.FunctionName == y.FunctionName })
 }

@@ -3,8 +3,8 @@
 package outline
 
 import (
+	"cmp"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/twincc/twincc/internal/model/entity"
@@ -18,9 +18,10 @@ type Outline struct {
 	Variables []Variable
 
 	code *cpptext.Code
-	// sites are those of the functions that may have extended lambdas.
-	sites *cpptext.Sites
-	files []string
+	// sites are those of the declarations that may hold lambdas.
+	sites   *cpptext.Sites
+	lambdas []*Lambda
+	files   []string
 	// sources reads the files as they were written, for Align.
 	sources cpptext.Files
 	words   func() map[string]bool
@@ -37,13 +38,12 @@ type Function struct {
 	Scope    []string
 	Kernel   bool
 	Template bool
-	// Lambdas are its extended lambdas. nvcc numbers them from 1.
-	Lambdas []*Lambda
 
 	// deviceOnly is set if the host never runs it.
 	deviceOnly bool
-	// first is the index of its first token. open and end are those of the braces around the body.
-	first, open, end int
+	// open and end are the indexes of the braces around the body.
+	open, end   int
+	declaration *cpptext.Declaration
 }
 
 // Variable is a device variable or a template of one.
@@ -61,6 +61,7 @@ func Read(text string) *Outline {
 	var mayHaveLambdas []*cpptext.Declaration
 	functions := map[*cpptext.Declaration]*Function{}
 	for d := range o.code.Declarations() {
+		var f *Function
 		switch {
 		case d.Function == "":
 			o.addVariables(d)
@@ -68,14 +69,16 @@ func Read(text string) *Outline {
 			isExplicitInstantiation := o.code.Is(d.First, "template") && !o.code.Is(d.First+1, "<")
 			o.exports = o.exports || isExplicitInstantiation
 		default:
-			if f := o.addFunction(d); !f.deviceOnly && o.mentionsDeviceAttribute(f) {
-				mayHaveLambdas, functions[d] = append(mayHaveLambdas, d), f
-			}
+			f = o.addFunction(d)
+		}
+		// A function whose head is not understood still has its lambdas listed.
+		if o.mayHoldLambda(d) {
+			mayHaveLambdas, functions[d] = append(mayHaveLambdas, d), cmp.Or(f, &Function{Template: d.Has("template")})
 		}
 	}
 	o.sites = o.code.Sites(slices.Values(mayHaveLambdas))
 	for _, site := range o.sites.All {
-		o.addIfExtended(functions[site.Declaration], site)
+		o.addLambda(functions[site.Declaration], site)
 	}
 	o.digest = sync.OnceValue(o.code.Digest)
 	o.words = sync.OnceValue(func() map[string]bool {
@@ -102,7 +105,7 @@ func (o *Outline) addFunction(d *cpptext.Declaration) *Function {
 	name := d.Names[len(d.Names)-1]
 	f := &Function{
 		Name: o.code.Text(name), Position: o.code.Position(name), Kernel: d.HasAttribute("global"), Template: d.Has("template"),
-		deviceOnly: d.HasAttribute("global", "device") && !d.HasAttribute("host"), first: d.First, open: d.Body, end: d.End - 1,
+		deviceOnly: d.HasAttribute("global", "device") && !d.HasAttribute("host"), declaration: d, open: d.Body, end: d.End - 1,
 	}
 	// Several files may define such a function.
 	mayRepeat := d.Has("static", "inline", "__inline__", "__inline", "constexpr", "template")
@@ -117,18 +120,5 @@ func (o *Outline) addFunction(d *cpptext.Declaration) *Function {
 	return f
 }
 
-// head returns a function's scope and all before its body, which tells overloads apart.
-// It leaves out what often depends on the GPU, as launch bounds do, and never makes another function.
-func (o *Outline) head(f *Function) string {
-	words := slices.Clone(f.Scope)
-	for at := f.first; at < f.open; at++ {
-		switch text := o.code.Text(at); text {
-		case "__attribute__":
-			at = o.code.Partner(at + 1)
-		case "__restrict__", "__restrict":
-		default:
-			words = append(words, text)
-		}
-	}
-	return strings.Join(words, " ")
-}
+// head returns what tells a function from its overloads.
+func (o *Outline) head(f *Function) string { return o.code.Head(f.declaration) }

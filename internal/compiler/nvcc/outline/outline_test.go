@@ -28,13 +28,13 @@ func TestRead(t *testing.T) {
 	o := read(sample)
 	var got []string
 	for _, f := range o.Functions {
-		got = append(got, fmt.Sprint(f.Name, ":", f.Position.Line, " ", len(f.Lambdas), " ", f.Kernel, " ", f.Template))
+		got = append(got, fmt.Sprint(f.Name, ":", f.Position.Line, " ", len(o.lambdasWhere(func(l *Lambda) bool { return l.Function == f })), " ", f.Kernel, " ", f.Template))
 	}
 	for _, v := range o.Variables {
 		got = append(got, fmt.Sprint(v.Name, ":", v.Position.Line, " ", v.Template))
 	}
 	want := []string{
-		"S:2 0 false true", "run:2 1 false true", "operator:3 1 false true", "k:6 0 true false",
+		"S:2 0 false true", "run:2 1 false true", "operator:3 1 false true", "k:6 1 true false",
 		"plain:8 false", "pointer:8 false", "table:9 true",
 	}
 	if !slices.Equal(got, want) {
@@ -47,7 +47,7 @@ func TestALambdaStaysInItsFunction(t *testing.T) {
 	const forInt, forFloat = "void f(int x) { go([=] __device__ { x; }); }", "void f(float x) { go([=] __device__ { x; }); }"
 	host, device := read(forInt+forFloat), read(forFloat)
 	a := Align(host, device)
-	if a.Twins[host.Functions[0].Lambdas[0]] != nil || a.Twins[host.Functions[1].Lambdas[0]] != device.Functions[0].Lambdas[0] {
+	if a.Twins[host.lambdas[0]] != nil || a.Twins[host.lambdas[1]] != device.lambdas[0] {
 		t.Errorf("got %v", a.Twins)
 	}
 }
@@ -56,7 +56,7 @@ func TestAlign(t *testing.T) {
 	lambdas := strings.NewReplacer("A", "[] __device__ { a; }", "B", "[] __device__ { b; }", "C", "[] __device__ { c; }")
 	for _, c := range []struct{ name, host, device, want string }{
 		{"a shift", "auto n = C;\ngo(A);\ngo(B);", "\ngo(A);\ngo(B);", "- 1 2"},
-		{"one line", "auto n = C; go(A); go(B);", "go(A); go(B); go([] __device__ {});", "- 1 2"},
+		{"one line", "auto n = C; go(A); go(B);", "go(A); go(B); go([] __device__ {});", "? 1 2"},
 		{"a body that depends on the pass", "go(A); go(B);", "go(A); go(C);", "1 2"},
 		{"the branches of an #if", "\ngo(A);\n\n", "\n\ngo(B);\n", "1"},
 		{"branches in another order", "\ngo(A); go(B);\n\n", "\n\ngo(B); go(A);\n", "2 1"},
@@ -64,7 +64,7 @@ func TestAlign(t *testing.T) {
 		{"branches with other roles", "\ngo(A);\n\n", "\n\nauto n = B;\n", "-"},
 		{"two #ifs", "\ngo(A);\nx;\n\n", "\n\nx;\ngo(B);\n", "-"},
 		{"a type switch that lacks a case", "{ using a = X; go(A); } { using a = Y; go(A); }", "{ using a = Y; go(A); }", "- 1"},
-		{"a type switch with other cases", "{ using a = X; go(A); } { using a = Y; go(A); }", "{ using a = Y; go(A); } { using a = Z; go(A); }", "- 1"},
+		{"a type switch with other cases", "{ using a = X; go(A); } { using a = Y; go(A); }", "{ using a = Y; go(A); } { using a = Z; go(A); }", "? 1"},
 		{"a lambda that is not extended", "\ngo([] { x; }); go(A);\n\n", "\n\ngo(B); go([] { y; });\n", "1"},
 		{"a macro's arguments, with template arguments that depend on the pass", "go<2>(A); go<2>(B);\ngo<0>(A);", "go<1>(A); go<1>(C);\n", "1 2 -"},
 		{"twins on a line", "go(A); go(A);", "go(A);", "? ?"},
@@ -72,10 +72,10 @@ func TestAlign(t *testing.T) {
 		host, device := read("void f() {"+lambdas.Replace(c.host)+"}"), read("void f() {"+lambdas.Replace(c.device)+"}")
 		a := Align(host, device)
 		var got []string
-		for _, l := range host.Functions[0].Lambdas {
+		for _, l := range host.lambdas {
 			switch {
 			case a.Twins[l] != nil:
-				got = append(got, fmt.Sprint(a.Twins[l].Number))
+				got = append(got, fmt.Sprint(slices.Index(device.lambdas, a.Twins[l])+1))
 			case a.Ambiguous[l]:
 				got = append(got, "?")
 			default:
@@ -114,12 +114,11 @@ func FuzzRead(f *testing.F) {
 	f.Add("void f() { [] __device__ {")
 	f.Fuzz(func(t *testing.T, source string) {
 		o := read(source)
-		a := Align(o, read(source))
-		for _, f := range o.Functions {
-			for _, l := range f.Lambdas {
-				if twin := a.Twins[l]; twin == nil || twin.Number != l.Number {
-					t.Errorf("lambda %d of %s is not its own twin", l.Number, f.Name)
-				}
+		other := read(source)
+		a := Align(o, other)
+		for i, l := range o.lambdas {
+			if a.Twins[l] != other.lambdas[i] {
+				t.Errorf("lambda %d is not its own twin", i)
 			}
 		}
 		o.WriteIdentity(new(strings.Builder))

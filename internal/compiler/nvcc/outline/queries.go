@@ -61,9 +61,9 @@ func (o *Outline) walk(skipFrom func(*Function) (int, bool), visit func(text str
 // and what most edits change is left out: the bodies of functions, and the whole of those that are static, inline or templates.
 func (o *Outline) WriteIdentity(w io.StringWriter) {
 	skipFrom := func(f *Function) (int, bool) {
-		for at := f.first; at < f.open; at++ {
+		for at := f.declaration.First; at < f.open; at++ {
 			if f.Template || slices.Contains([]string{"static", "inline", "__inline__"}, o.code.Text(at)) {
-				return f.first, o.exports
+				return f.declaration.First, o.exports
 			}
 		}
 		return f.open, o.exports

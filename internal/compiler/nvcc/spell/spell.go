@@ -4,6 +4,7 @@ package spell
 
 import (
 	"cmp"
+	"crypto/sha256"
 	"fmt"
 	"slices"
 	"strconv"
@@ -34,10 +35,10 @@ type Name struct {
 
 // Lambda is an extended lambda as the host knows it: by a function and a number.
 type Lambda struct {
-	// Word stands for it in spellings.
-	Word     string
-	Number   int
-	Function Name
+	// Word stands for it in the spellings of one symbol. Key is the same in all symbols.
+	Word, Key string
+	Number    int
+	Function  Name
 	// Pointer is the type of the function's address.
 	Pointer string
 }
@@ -185,9 +186,14 @@ func (s *speller) cleanTag(arguments []demangle.AST) demangle.AST {
 	}
 	l := Lambda{Function: describe(address.Expr), Pointer: text(arguments[0])}
 	l.Number, _ = strconv.Atoi(literal.Val)
-	at := slices.IndexFunc(s.lambdas, func(known Lambda) bool {
-		return known.Number == l.Number && known.Function.Declared == l.Function.Declared && known.Pointer == l.Pointer
-	})
+	var keys []string
+	for _, inner := range s.lambdas {
+		keys = append(keys, inner.Word, inner.Key)
+	}
+	// The hash keeps the keys of deeply nested lambdas short.
+	tag := strings.NewReplacer(keys...).Replace(fmt.Sprint(l.Pointer, " ", l.Function.Declared, " ", l.Number))
+	l.Key = fmt.Sprintf("%x", sha256.Sum256([]byte(tag)))
+	at := slices.IndexFunc(s.lambdas, func(known Lambda) bool { return known.Key == l.Key })
 	if at < 0 {
 		l.Word = fmt.Sprint(LambdaPrefix, len(s.lambdas), "_")
 		at, s.lambdas = len(s.lambdas), append(s.lambdas, l)
