@@ -19,6 +19,8 @@ type Result struct {
 	Signal syscall.Signal
 	// CPU is the processor time that it took, with its children.
 	CPU time.Duration
+	// Peak is the most memory that it held with its children, in bytes. It is 0 if the run was too brief to tell, or not on this machine.
+	Peak int64
 	// Outputs holds the contents of each of the action's Outputs. Nobody may write to them.
 	Outputs [][]byte
 	// Label is that of the action which made the result, if it comes from a cache.

@@ -27,6 +27,7 @@ type cacheReport struct {
 	Targets []cacheRow    `json:"targets"`
 	Slowest []slowCompile `json:"slowest"`
 	Reasons []cacheReason `json:"reasons"`
+	Memory  memoryReport  `json:"memory"`
 	// Tolerated are the errors that TWINCC_WARN has let through.
 	Tolerated []store.Fault `json:"tolerated"`
 }
@@ -63,6 +64,7 @@ func newCacheReport(stats store.Stats, config store.Config) cacheReport {
 	r := cacheReport{
 		Folder: config.Dir, Bytes: max(stats.Bytes, 0), MaxBytes: config.MaxBytes, Since: time.Unix(stats.Since, 0),
 		Targets: []cacheRow{}, Slowest: []slowCompile{}, Reasons: []cacheReason{}, Tolerated: store.LedgerIn(config.Dir).Faults(),
+		Memory: newMemoryReport(stats.Memory),
 	}
 	for _, stage := range store.Stages() {
 		sum := store.Tally{Work: store.Work{Stage: stage}}
@@ -106,6 +108,7 @@ func (r cacheReport) writeText(out io.Writer) error {
 	for _, c := range r.Slowest {
 		fmt.Fprintf(w, "%.1f s\t%s\n", c.Spent, finding.Printable(c.Source))
 	}
+	r.Memory.writeText(w)
 	if len(r.Reasons) > 0 {
 		fmt.Fprintln(w, "\nFILES\tREASON")
 	}

@@ -39,6 +39,9 @@ func addCompiling(root *cobra.Command) {
 		if options.Cache, err = cacheForCompiling(); err != nil {
 			return err
 		}
+		if options.Budget, err = budgetConfig(); err != nil {
+			return err
+		}
 		if options.Remote, err = clusterConfig(); err != nil {
 			return err
 		}

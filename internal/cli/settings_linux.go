@@ -3,11 +3,13 @@ package cli
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"sync"
 
 	"github.com/twincc/twincc/internal/cli/setting"
+	"github.com/twincc/twincc/internal/executor/budget"
 	"github.com/twincc/twincc/internal/executor/cache/store"
 )
 
@@ -46,4 +48,25 @@ func cacheForCompiling() (*store.Config, error) {
 		return nil, nil
 	}
 	return &config, err
+}
+
+// leastMemory is less than any compiler needs. A smaller budget is a number whose unit was forgotten.
+const leastMemory = 1_000_000
+
+// budgetConfig goes by no variable that depends on how the command was started, as $TMPDIR and $XDG_RUNTIME_DIR do.
+func budgetConfig() (*budget.Config, error) {
+	config := &budget.Config{Folders: []string{"/dev/shm", "/tmp"}}
+	if folder := settings()["TWINCC_RUNTIME_DIR"]; folder != "" {
+		config.Folders = []string{folder}
+	}
+	typed := settings()["TWINCC_MEMORY"]
+	if typed == "" {
+		return config, nil
+	}
+	var err error
+	config.Memory, err = settings().Size("TWINCC_MEMORY", "")
+	if err == nil && config.Memory < leastMemory {
+		err = fmt.Errorf("TWINCC_MEMORY is %q, which is less than 1MB; give a size with its unit, such as 8GB", typed)
+	}
+	return config, err
 }

@@ -22,6 +22,7 @@ import (
 	"github.com/twincc/twincc/internal/compiler/family"
 	"github.com/twincc/twincc/internal/compiler/nvcc"
 	"github.com/twincc/twincc/internal/engine/linkcheck"
+	"github.com/twincc/twincc/internal/executor/budget"
 	"github.com/twincc/twincc/internal/executor/cache"
 	"github.com/twincc/twincc/internal/executor/cache/store"
 	"github.com/twincc/twincc/internal/executor/cluster"
@@ -38,6 +39,8 @@ type Options struct {
 	Warn []finding.ID
 	// Jobs limits the processes that run at once; 0 chooses a limit.
 	Jobs int
+	// Budget is nil if the command shares no cores and memory with others.
+	Budget *budget.Config
 	// Trace is a file for a Chrome trace, or empty.
 	Trace string
 	// BuildTrace is a file to which every command of a build adds its trace, or empty.
@@ -141,19 +144,24 @@ func (e *engine) invoke(options Options, work func(context.Context) error) (stat
 	return status, err
 }
 
-// start sets up the temporary folder and the executor for this machine, and returns the function that removes the folder.
+// start sets up the temporary folder and the executor for this machine, and returns the function that cleans up after both.
 func (e *engine) start(options Options, beforeMakingFolder func()) (cleanUp func()) {
 	e.Temp = action.NewTemp(beforeMakingFolder)
 	if options.Trace != "" || options.BuildTrace != "" {
 		e.Trace = &trace.Trace{}
 	}
 	// Cargo gives build scripts its jobserver under a name of its own.
-	bounds := limit.Config{Jobs: options.Jobs, MakeFlags: cmp.Or(os.Getenv("CARGO_MAKEFLAGS"), os.Getenv("MAKEFLAGS"))}
-	if options.Remote != nil {
-		bounds.SharedFolder = string(options.Remote.Folder)
+	makeFlags := cmp.Or(os.Getenv("CARGO_MAKEFLAGS"), os.Getenv("MAKEFLAGS"))
+	queue := limit.New(limit.Config{
+		Jobs: options.Jobs, JobsAreShared: options.Remote != nil, MakeFlags: makeFlags, Budget: options.Budget, Trace: e.Trace,
+		Remark: func(message string) { e.remark("twincc", message) },
+		Note:   func(message string) { fmt.Fprintln(e.stderr, "twincc: note:", finding.Printable(message)) },
+	})
+	e.runner = queue.Wrap(e.Trace.Wrap(local.Executor{Temp: e.Temp}))
+	return func() {
+		queue.Close()
+		e.Temp.Remove()
 	}
-	e.runner = limit.New(bounds).Wrap(e.Trace.Wrap(local.Executor{Temp: e.Temp}))
-	return e.Temp.Remove
 }
 
 // closeCache waits for what is still being stored.

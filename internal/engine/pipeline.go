@@ -37,7 +37,9 @@ func (e *engine) build(ctx context.Context, planner family.Planner) error {
 		if err != nil {
 			return err
 		}
-		outcome, failure := compile(ctx, p.Sources[i], tools)
+		measured, storePeaks := e.measureMemory(ctx, p.Sources[i])
+		outcome, failure := compile(measured, p.Sources[i], tools)
+		storePeaks()
 		if err := cmp.Or(delivered.Wait(ctx, i-1), ctx.Err()); err != nil {
 			return err
 		}

@@ -67,8 +67,8 @@ func Skip(t testing.TB, reason any) {
 	t.Skip(reason)
 }
 
-// Need returns an environment with the named toolchains of scripts/toolchain.sh, twincc on PATH and
-// an empty cache. Without one of them, and under -short, it calls Skip.
+// Need returns an environment with the named toolchains of scripts/toolchain.sh, twincc on PATH,
+// an empty cache and a budget of its own. Without one of them, and under -short, it calls Skip.
 func Need(t testing.TB, toolchains ...string) toolchain.Env {
 	t.Helper()
 	env := NeedTools(t, toolchains...)
@@ -76,7 +76,12 @@ func Need(t testing.TB, toolchains ...string) toolchain.Env {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return env.WithPath(filepath.Dir(twincc)).With("TWINCC_CACHE_DIR", t.TempDir())
+	return append(env.WithPath(filepath.Dir(twincc)).With("TWINCC_CACHE_DIR", t.TempDir()), OwnBudget(t.TempDir())...)
+}
+
+// OwnBudget returns the variables under which commands wait neither for those of other tests nor for the machine's memory.
+func OwnBudget(folder string) []string {
+	return []string{"TWINCC_RUNTIME_DIR=" + folder, "TWINCC_MEMORY=1TB"}
 }
 
 // NeedTools is Need for a test that does not start twincc. It saves building that, which each package does for itself.

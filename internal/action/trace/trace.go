@@ -42,11 +42,16 @@ type event struct {
 	Args     map[string]int `json:"args,omitempty"`
 }
 
-// Wrap returns an executor that records a span for each action.
+// Wrap returns an executor that records a span for each action, with its peak of memory.
 func (t *Trace) Wrap(next action.Executor) action.Executor {
 	return action.Func(func(ctx context.Context, a action.Action) (action.Result, error) {
-		defer t.Job(a.Name)()
-		return next.Run(ctx, a)
+		args := map[string]int{}
+		defer t.span(categoryJob, a.Name, args)()
+		result, err := next.Run(ctx, a)
+		if result.Peak > 0 {
+			args["peak bytes"] = int(result.Peak)
+		}
+		return result, err
 	})
 }
 

@@ -27,12 +27,34 @@ type entry struct {
 	Result action.Result
 	// Temporaries are those of the command that stored it.
 	Temporaries *action.Aliases
-	// first is the first output, which may be large.
-	first []byte
+	// largest is the largest output. The Result has nil in its place, which is LargestAt.
+	largest   []byte
+	LargestAt int
 }
 
 // Bulk implements store.Bulky.
-func (e *entry) Bulk() *[]byte { return &e.first }
+func (e *entry) Bulk() *[]byte { return &e.largest }
+
+func newEntry(result action.Result, temporaries *action.Aliases) *entry {
+	e := &entry{Result: result, Temporaries: temporaries}
+	for at, output := range result.Outputs {
+		if len(output) > len(e.largest) {
+			e.largest, e.LargestAt = output, at
+		}
+	}
+	if e.largest != nil {
+		e.Result.Outputs = slices.Clone(result.Outputs)
+		e.Result.Outputs[e.LargestAt] = nil
+	}
+	return e
+}
+
+// restoreLargest completes the Result of an entry that was read.
+func (e *entry) restoreLargest() {
+	if e.LargestAt < len(e.Result.Outputs) {
+		e.Result.Outputs[e.LargestAt] = e.largest
+	}
+}
 
 func (e executor) Run(ctx context.Context, a action.Action) (action.Result, error) {
 	reusable := a.Scope != action.Nowhere && a.Reads.Unknown == "" && (e.source == nil || e.source.Uncacheable == "")
@@ -74,15 +96,11 @@ func (e executor) store(name string, k keys, read lazySnapshots, result action.R
 	if err != nil {
 		return
 	}
-	stored := &entry{Result: result, Temporaries: k.temporaries}
-	if len(result.Outputs) > 0 {
-		stored.first, stored.Result.Outputs = result.Outputs[0], result.Outputs[1:]
-	}
 	query := k.exact
 	if len(result.Stdout)+len(result.Stderr) == 0 {
 		query = k.silent
 	}
-	e.Add(query, snapshots, stored)
+	e.Add(query, snapshots, newEntry(result, k.temporaries))
 }
 
 // lookUp finds a stored result, and counts the hit or miss.
@@ -93,9 +111,7 @@ func (e executor) lookUp(a action.Action, k keys) (action.Result, bool) {
 	if !ok && k.exact.Key != k.silent.Key {
 		match, ok = e.Lookup(k.exact, &stored)
 	}
-	if ok && len(a.Outputs) > 0 {
-		stored.Result.Outputs = slices.Insert(stored.Result.Outputs, 0, stored.first)
-	}
+	stored.restoreLargest()
 	if !ok || len(stored.Result.Outputs) != len(a.Outputs) || !move(&stored.Result, stored.Temporaries, k.temporaries) {
 		e.Count(store.Tally{Work: WorkOf(a), Misses: 1})
 		return action.Result{}, false
@@ -113,7 +129,7 @@ func (c *Cache) KeyOf(a action.Action) (store.Key, error) {
 }
 
 // Earlier returns the result of an earlier run of an action, in which the given files had the given texts
-// and all other files were as they are now. Of its outputs, only the first is returned.
+// and all other files were as they are now.
 func (c *Cache) Earlier(key store.Key, texts map[string]string) (action.Result, bool) {
 	query := store.Query{Key: key, Assume: map[string]inputs.Digest{}}
 	for path, text := range texts {
@@ -127,7 +143,7 @@ func (c *Cache) Earlier(key store.Key, texts map[string]string) (action.Result, 
 			ok = ok && (!isAssumed || assumed == f.Digest)
 		}
 	}
-	stored.Result.Outputs = [][]byte{stored.first}
+	stored.restoreLargest()
 	return stored.Result, ok
 }
 

@@ -1,28 +1,37 @@
 // Package limit decides when each action may start on this machine.
 //
 // A command's actions wait in one queue, urgent ones first. The first in the queue starts when the command is below its
-// count of jobs and make's jobserver allows one more. If commands share a limit, it then waits for a slot of the machine's.
+// count of jobs, make's jobserver allows one more, and the budget that all commands share has a core and memory for it.
 package limit
 
 import (
 	"cmp"
 	"context"
 	"runtime"
+	"runtime/debug"
 	"slices"
 	"sync"
 	"time"
 
 	"github.com/twincc/twincc/internal/action"
+	"github.com/twincc/twincc/internal/action/trace"
+	"github.com/twincc/twincc/internal/executor/budget"
+	"github.com/twincc/twincc/internal/spill"
 )
 
 // Config says what bounds a command. The zero value sets only the default count.
 type Config struct {
 	// Jobs is the most actions that run at once, or 0 for the default.
 	Jobs int
+	// JobsAreShared is set if Jobs bounds all commands together. Its default is then the cores.
+	JobsAreShared bool
 	// MakeFlags is the value of MAKEFLAGS, which names the jobserver of a parallel make.
 	MakeFlags string
-	// SharedFolder, if set, holds the lock files by which Jobs bounds all commands together. Its default is then the cores.
-	SharedFolder string
+	// Budget is nil if the command shares none. Its cores are filled in here.
+	Budget *budget.Config
+	// Remark tells the user something under -v, and Note in any case. Both are needed with a Budget.
+	Remark, Note func(message string)
+	Trace        *trace.Trace
 }
 
 // minDefaultJobs lets the host and three GPUs start together even on a small
@@ -45,12 +54,16 @@ const (
 
 // Limit is one command's queue of actions. It is safe for concurrent use.
 type Limit struct {
+	config      Config
 	jobs, cores int
 	// jobserver connects on first use. It returns nil unless make is running in parallel.
 	jobserver func() tokenSource
-	machine   machine
+	// told has a key for each step of which the user knows that it does not fit.
+	told sync.Map
 
-	mutex   sync.Mutex
+	mutex sync.Mutex
+	// budget is nil until an action needs it, so that a command which the cache answers never touches it.
+	budget  *budget.Budget
 	queue   []*waiter
 	running int
 	// tokens has the function that returns each token that we hold. The first running action needs none.
@@ -60,59 +73,98 @@ type Limit struct {
 // waiter is an action in the queue.
 type waiter struct {
 	background bool
+	// request says what the action needs of the budget. It is nil if the action does not count there.
+	request func() budget.Request
+	evict   func()
 	// wake is signalled when the action is first in the queue, and may be able to start.
 	wake chan struct{}
+
+	// grant is set once the budget has let it start, after it has waited so long for memory.
+	grant           *budget.Grant
+	waitedForMemory time.Duration
 }
+
+// obstacle is what keeps an action from starting.
+type obstacle int
+
+const (
+	none obstacle = iota
+	ownQueue
+	noToken
+	noCore
+	noMemory
+)
 
 // New opens no file yet.
 func New(c Config) *Limit {
 	cores := runtime.NumCPU()
 	return &Limit{
-		jobs: cmp.Or(c.Jobs, max(cores, minDefaultJobs)), cores: cores,
+		config: c, jobs: cmp.Or(c.Jobs, max(cores, minDefaultJobs)), cores: cores,
 		jobserver: sync.OnceValue(func() tokenSource { return connectJobserver(c.MakeFlags) }),
-		machine:   machine{folder: c.SharedFolder, slots: cmp.Or(c.Jobs, cores)},
 	}
 }
 
 // Wrap returns an executor that passes each action on when it may start.
 func (l *Limit) Wrap(next action.Executor) action.Executor {
 	return action.Func(func(ctx context.Context, a action.Action) (action.Result, error) {
-		if err := l.waitToStart(ctx, a.Background); err != nil {
-			return action.Result{}, err
+		// A question to a compiler's driver is brief, and may be all that stands before a cache hit.
+		// It counts only in a build for a cluster, which starts hundreds of commands at once.
+		if l.config.Budget != nil && (a.Reads.Watched == nil || l.config.JobsAreShared) {
+			return l.runWithinBudget(ctx, a, next)
 		}
-		defer l.finish()
-		release, err := l.machine.waitForSlot(ctx)
-		if err != nil {
-			return action.Result{}, err
-		}
-		defer release()
-		if a.StillWanted != nil && !a.StillWanted() {
-			return action.Result{}, nil
-		}
-		return next.Run(ctx, a)
+		return l.run(ctx, &waiter{}, a, next)
 	})
 }
 
+// Close frees the command's share of the budget.
+func (l *Limit) Close() {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	if l.budget != nil {
+		l.budget.Leave()
+	}
+}
+
+// run runs an action once, when its turn has come.
+func (l *Limit) run(ctx context.Context, w *waiter, a action.Action, next action.Executor) (action.Result, error) {
+	w.background, w.wake = a.Background, make(chan struct{}, 1)
+	if err := l.waitToStart(ctx, w, a.Name); err != nil {
+		return action.Result{}, err
+	}
+	defer l.finish(w)
+	if a.StillWanted != nil && !a.StillWanted() {
+		return action.Result{}, nil
+	}
+	return next.Run(ctx, a)
+}
+
 // waitToStart returns nil once the action counts as running.
-func (l *Limit) waitToStart(ctx context.Context, background bool) error {
-	w := &waiter{background: background, wake: make(chan struct{}, 1)}
+func (l *Limit) waitToStart(ctx context.Context, w *waiter, name string) error {
 	reserved, reservationEnds := reservedCores, time.After(reservedFor)
 	l.update(func() {
-		at := slices.IndexFunc(l.queue, func(other *waiter) bool { return other.background && !background })
+		at := slices.IndexFunc(l.queue, func(other *waiter) bool { return other.background && !w.background })
 		if at < 0 {
 			at = len(l.queue)
 		}
 		l.queue = slices.Insert(l.queue, at, w)
 	})
 	defer l.update(func() { l.queue = slices.DeleteFunc(l.queue, func(other *waiter) bool { return other == w }) })
+	var endWaitForMemory func()
 	for pause := firstPause; ; pause = min(2*pause, longestPause) {
-		started, lacksToken := l.tryToStart(w, reserved)
-		if started {
-			return nil
-		}
 		var askAgain <-chan time.Time
-		if lacksToken {
+		switch l.tryToStart(w, reserved) {
+		case none:
+			return nil
+		case noToken:
 			askAgain = time.After(pause)
+		case noCore:
+			spill.Release()
+		case noMemory:
+			if endWaitForMemory == nil {
+				endWaitForMemory = l.beginWaitForMemory(w, name)
+				defer endWaitForMemory()
+			}
+		case ownQueue:
 		}
 		select {
 		case <-w.wake:
@@ -125,30 +177,78 @@ func (l *Limit) waitToStart(ctx context.Context, background bool) error {
 	}
 }
 
-// tryToStart has the rules of admission.
-func (l *Limit) tryToStart(w *waiter, reserved int) (started, lacksToken bool) {
-	l.mutex.Lock()
-	defer l.mutex.Unlock()
-	if l.queue[0] != w || l.running >= l.jobs || w.background && l.running+reserved >= l.cores {
-		return false, false
+// beginWaitForMemory gives back what this process can do without, and returns the function that records the wait.
+func (l *Limit) beginWaitForMemory(w *waiter, name string) (end func()) {
+	start, endSpan := time.Now(), l.config.Trace.Span("wait for memory: "+name, nil)
+	spill.Release()
+	debug.FreeOSMemory()
+	return func() {
+		endSpan()
+		w.waitedForMemory = time.Since(start)
 	}
-	if l.running > 0 && l.jobserver() != nil {
-		giveBack, ok := l.jobserver().take()
-		if !ok {
-			return false, true
-		}
-		l.tokens = append(l.tokens, giveBack)
-	}
-	l.running++
-	return true, false
 }
 
-func (l *Limit) finish() {
+// tryToStart has the command's own rules of admission. No token is held while an action waits
+// for the budget, and no turn in the budget while it waits for a token, so neither holds up other commands.
+func (l *Limit) tryToStart(w *waiter, reserved int) (lacks obstacle) {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	if l.queue[0] != w {
+		return ownQueue
+	}
+	defer func() {
+		if lacks != noCore && lacks != noMemory {
+			l.withdraw()
+		}
+	}()
+	if l.running >= l.jobs || w.background && l.running+reserved >= l.cores {
+		return ownQueue
+	}
+	var giveBack func()
+	if l.running > 0 && l.jobserver() != nil {
+		var ok bool
+		giveBack, ok = l.jobserver().take()
+		if !ok {
+			return noToken
+		}
+	}
+	lacks = l.askBudget(w)
+	switch {
+	case lacks == none && giveBack != nil:
+		l.tokens = append(l.tokens, giveBack)
+	case giveBack != nil:
+		giveBack()
+	}
+	if lacks == none {
+		l.running++
+	}
+	return lacks
+}
+
+func (l *Limit) askBudget(w *waiter) obstacle {
+	if w.request == nil {
+		return none
+	}
+	var verdict budget.Verdict
+	w.grant, verdict = l.budget.Try(w.request(), w.evict)
+	return map[budget.Verdict]obstacle{budget.Start: none, budget.WaitForCore: noCore, budget.WaitForMemory: noMemory}[verdict]
+}
+
+func (l *Limit) withdraw() {
+	if l.budget != nil {
+		l.budget.Withdraw()
+	}
+}
+
+func (l *Limit) finish(w *waiter) {
 	l.update(func() {
 		l.running--
 		if len(l.tokens) > 0 {
 			l.tokens[0]()
 			l.tokens = l.tokens[1:]
+		}
+		if w.grant != nil {
+			w.grant.End()
 		}
 	})
 }
@@ -158,10 +258,12 @@ func (l *Limit) update(change func()) {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
 	change()
-	if len(l.queue) > 0 {
-		select {
-		case l.queue[0].wake <- struct{}{}:
-		default:
-		}
+	if len(l.queue) == 0 {
+		l.withdraw()
+		return
+	}
+	select {
+	case l.queue[0].wake <- struct{}{}:
+	default:
 	}
 }

@@ -154,27 +154,6 @@ func TestUrgentActionsGoFirstAndCancelledOnesLeaveTheQueue(t *testing.T) {
 	})
 }
 
-func TestCommandsShareTheMachinesSlots(t *testing.T) {
-	m := machine{folder: t.TempDir(), slots: 2}
-	take := func(patience time.Duration) (func(), error) {
-		ctx, cancel := context.WithTimeout(t.Context(), patience)
-		defer cancel()
-		return m.waitForSlot(ctx)
-	}
-	first, err := take(time.Minute)
-	must(t, err)
-	second, err := take(time.Minute)
-	must(t, err)
-	defer second()
-	if _, err := take(4 * firstPause); err == nil {
-		t.Error("took a third slot of two")
-	}
-	first()
-	third, err := take(time.Minute)
-	must(t, err)
-	third()
-}
-
 func must(t *testing.T, err error) {
 	t.Helper()
 	if err != nil {

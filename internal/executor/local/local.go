@@ -3,6 +3,7 @@ package local
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -68,12 +69,17 @@ func (e Executor) start(ctx context.Context, a action.Action) (action.Result, er
 	// A group of its own lets us end a job's children too.
 	cmd.SysProcAttr.Setpgid = true
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
-	err := cmd.Run()
+	if err := cmd.Start(); err != nil {
+		return action.Result{}, cmp.Or(context.Cause(ctx), err)
+	}
+	stopWatching := watch(ctx, cmd.Process.Pid)
+	err := cmd.Wait()
+	peak := max(stopWatching(), largestProcess(cmd.ProcessState))
 	if ctx.Err() != nil {
-		return action.Result{}, context.Cause(ctx)
+		return action.Result{Peak: peak}, context.Cause(ctx)
 	}
 	result, err := resultOf(cmd, err)
-	result.Stdout, result.Stderr = stdout.Bytes(), stderr.Bytes()
+	result.Stdout, result.Stderr, result.Peak = stdout.Bytes(), stderr.Bytes(), peak
 	return result, err
 }
 

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/twincc/twincc/internal/action"
 )
@@ -58,4 +59,34 @@ func TestInputsAreWrittenAndOutputsAndHeadersAreRead(t *testing.T) {
 	if _, err := os.Stat(input.Path); err == nil {
 		t.Error("the input is still there")
 	}
+}
+
+func TestTheMemoryAndSleepOfAnActionsChildrenAreReported(t *testing.T) {
+	temp := action.NewTemp(func() {})
+	defer temp.Remove()
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	defer cancel()
+	const held = 48 << 20
+	var last Usage
+	ctx = ReportingTo(ctx, func(u Usage) {
+		if u.Asleep && u.Resident > held {
+			last = u
+			cancel()
+		}
+	})
+	// Each dd fills its buffer, and then waits for a reader that never reads.
+	const fill = "dd if=/dev/zero bs=24M count=1"
+	got, _ := Executor{Temp: temp}.Run(ctx, action.Action{Args: []string{"sh", "-c", "(" + fill + " & " + fill + ") | sleep 100"}})
+	if !last.Asleep || got.Peak < held || got.Peak > 2*held {
+		t.Errorf("the last report was %+v, and the peak is %d", last, got.Peak)
+	}
+}
+
+func FuzzParseStat(f *testing.F) {
+	f.Add([]byte("7 (a) R (b) S 1 7 7 0 -1 0 0 0 0 0 1 2 3 4 20 0 1 0 5 1000 42 0"))
+	f.Fuzz(func(t *testing.T, text []byte) {
+		if s, leader := parseStat(text); len(text) < 40 && (leader != 0 || s != state{}) {
+			t.Errorf("got %v and %d", s, leader)
+		}
+	})
 }

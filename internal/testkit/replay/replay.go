@@ -15,6 +15,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -164,7 +165,7 @@ func (s *script) setUp(e *testscript.Env, jobs string) error {
 	root, err := toolchain.Root()
 	e.Vars = append(e.Vars, "PATH="+base+"/bin:/usr/bin:/bin", "ROOT="+root, "CASES="+filepath.Join(root, "test", "testdata", "cases"),
 		"TWINCC_CACHE=off", "TWINCC_CACHE_DIR="+filepath.Join(s.work(), ".cache"), "TWINCC_JOBS="+jobs, testkit.LogRacesIn(s.work()))
-	e.Vars = append(e.Vars, s.toolEnvironment()...)
+	e.Vars = slices.Concat(e.Vars, s.toolEnvironment(), testkit.OwnBudget(filepath.Join(s.work(), ".budget")))
 	clangHeaders, subErr := fs.Sub(oracle.RuntimeFiles, "runtime")
 	err = errors.Join(err, subErr, os.CopyFS(s.work(), nvccHeaders), os.CopyFS(s.work()+"/include", clangHeaders), os.Mkdir(string(s.folder()), 0o700))
 	for name, flags := range flagFiles {

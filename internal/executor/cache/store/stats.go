@@ -82,9 +82,11 @@ type Stats struct {
 	// Reasons has the commonest first, and Slowest the slowest.
 	Reasons []ReasonCount
 	Slowest []Compile
+	Memory  Memory
 }
 
 func (s *Stats) add(more Stats) {
+	s.Memory.add(more.Memory)
 	for _, tally := range more.Tallies {
 		s.Tallies.Add(tally)
 	}

@@ -1,0 +1,165 @@
+package budget
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"golang.org/x/sys/unix"
+)
+
+// machineMemory reads how much memory this process could still get.
+type machineMemory struct {
+	meminfo string
+	// limited are the cgroups around the process that allow less than the machine has, the innermost first.
+	limited []cgroup
+}
+
+// cgroup is a control group with a limit on memory.
+type cgroup struct {
+	folder string
+	limit  int64
+	files  *cgroupFiles
+}
+
+// cgroupFiles has the names in one version of cgroups.
+type cgroupFiles struct {
+	limits []string
+	usage  string
+	// cached are the lines of memory.stat that count the pages of files, which the kernel frees before it kills.
+	cached []string
+}
+
+var (
+	version1 = &cgroupFiles{[]string{"memory.limit_in_bytes"}, "memory.usage_in_bytes", []string{"total_active_file", "total_inactive_file"}}
+	// Above memory.high nothing is killed, but everything crawls.
+	version2 = &cgroupFiles{[]string{"memory.max", "memory.high"}, "memory.current", []string{"active_file", "inactive_file"}}
+)
+
+// unknownBytes stands for an amount that cannot be read, and so sets no limit. Sums of it do not overflow.
+const unknownBytes = 1 << 56
+
+// findMemory looks at the files below a root, which is "/" but in tests.
+func findMemory(root string) machineMemory {
+	m := machineMemory{meminfo: filepath.Join(root, "proc/meminfo")}
+	total := meminfoBytes(m.meminfo, "MemTotal:")
+	top, folder, files := ownCgroup(root)
+	for ; files != nil; folder = filepath.Dir(folder) {
+		limit := int64(unknownBytes)
+		for _, name := range files.limits {
+			limit = min(limit, numberIn(filepath.Join(folder, name), unknownBytes))
+		}
+		// This also tells of the groups above a container's own, which cannot be seen from inside.
+		if files == version1 && folder == top {
+			limit = min(limit, valueOf(readText(filepath.Join(folder, "memory.stat")), "hierarchical_memory_limit", unknownBytes))
+		}
+		if limit < total {
+			m.limited = append(m.limited, cgroup{folder, limit, files})
+		}
+		if folder == top {
+			break
+		}
+	}
+	return m
+}
+
+// available returns the bytes that can be taken before something is swapped out or killed.
+func (m machineMemory) available() int64 {
+	available := meminfoBytes(m.meminfo, "MemAvailable:")
+	for _, c := range m.limited {
+		used, stat := numberIn(filepath.Join(c.folder, c.files.usage), 0), readText(filepath.Join(c.folder, "memory.stat"))
+		for _, name := range c.files.cached {
+			used -= valueOf(stat, name, 0)
+		}
+		available = min(available, c.limit-max(used, 0))
+	}
+	return max(available, 0)
+}
+
+// pool is part of a file's name, and equal for the processes that the same limit binds.
+// Two jobs of a cluster's scheduler on one node each have memory of their own, and must not wait for each other.
+func (m machineMemory) pool() string {
+	if len(m.limited) == 0 {
+		return ""
+	}
+	var info unix.Stat_t
+	_ = unix.Stat(slices.MinFunc(m.limited, func(a, b cgroup) int { return cmp.Compare(a.limit, b.limit) }).folder, &info)
+	return fmt.Sprint("-", info.Ino)
+}
+
+// ownCgroup returns where the hierarchy that controls memory is mounted, and the folder of this process's group in it.
+// The files are nil if there is none.
+func ownCgroup(root string) (top, folder string, files *cgroupFiles) {
+	var group, kind string
+	for line := range strings.Lines(readText(filepath.Join(root, "proc/self/cgroup"))) {
+		// A line is ID:CONTROLLERS:PATH. Where both versions are mounted, the first has the memory controller if it names it.
+		switch fields := strings.SplitN(strings.TrimSuffix(line, "\n"), ":", 3); {
+		case len(fields) < 3:
+		case namesMemory(fields[1]):
+			group, kind, files = fields[2], "cgroup", version1
+		case fields[1] == "" && files == nil:
+			group, kind, files = fields[2], "cgroup2", version2
+		}
+	}
+	for line := range strings.Lines(readText(filepath.Join(root, "proc/self/mountinfo"))) {
+		// A line is ID PARENT DEVICE ROOT POINT ... - TYPE SOURCE OPTIONS.
+		before, after, _ := strings.Cut(line, " - ")
+		mount, system := strings.Fields(before), strings.Fields(after)
+		if len(mount) < 5 || len(system) < 3 || system[0] != kind || files == version1 && !namesMemory(system[2]) {
+			continue
+		}
+		point := filepath.Join(root, unescape(mount[4]))
+		if below, err := filepath.Rel(unescape(mount[3]), group); err == nil && filepath.IsLocal(below) {
+			return point, filepath.Join(point, below), files
+		}
+		// A container may have only its own group mounted, under another name.
+		top = point
+	}
+	if top == "" {
+		return "", "", nil
+	}
+	return top, top, files
+}
+
+func namesMemory(list string) bool { return slices.Contains(strings.Split(list, ","), "memory") }
+
+// unescape reads a path of mountinfo.
+func unescape(path string) string {
+	return strings.NewReplacer(`\040`, " ", `\011`, "\t", `\012`, "\n", `\134`, `\`).Replace(path)
+}
+
+func readText(path string) string {
+	text, _ := os.ReadFile(path)
+	return string(text)
+}
+
+// numberIn reads a file that holds one number. A word such as "max" gives the other value.
+func numberIn(path string, otherwise int64) int64 {
+	return valueOf("n "+readText(path), "n", otherwise)
+}
+
+// valueOf returns the number on the line that starts with a name.
+func valueOf(text, name string, otherwise int64) int64 {
+	for line := range strings.Lines(text) {
+		if !strings.HasPrefix(line, name) {
+			continue
+		}
+		if fields := strings.Fields(line); len(fields) > 1 && fields[0] == name {
+			if n, err := strconv.ParseUint(fields[1], 10, 64); err == nil {
+				return int64(min(n, unknownBytes))
+			}
+		}
+	}
+	return otherwise
+}
+
+func meminfoBytes(path, name string) int64 {
+	return min(valueOf(readText(path), name, unknownBytes), unknownBytes>>10) << 10
+}
+
+// Kills returns how many processes the kernel has killed for want of memory, in any cgroup, since the machine started.
+func Kills() int64 { return valueOf(readText("/proc/vmstat"), "oom_kill", 0) }

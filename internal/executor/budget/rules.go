@@ -1,0 +1,180 @@
+package budget
+
+import (
+	"math"
+	"slices"
+)
+
+// command is what one twincc process tells the others. Sizes are in bytes, and times in nanoseconds of the machine's monotonic clock.
+// It is stored as it is, so a change needs another tableName.
+type command struct {
+	// Arrived is when it first asked to run a step, and Updated when it last wrote this.
+	Arrived, Updated int64
+	// CPUs is equal for commands that may run on the same cores, and Session for those of one terminal or service.
+	CPUs, Session uint32
+	// Memory and Cores are the budget as this command sees it.
+	Memory int64
+	Cores  int32
+
+	// Own is what its own process holds, and Held what its steps hold. Charged is what they are expected to come to.
+	Own, Held, Charged int64
+	// Busy counts its steps that use a core. The others sleep, perhaps until another twincc command has ended.
+	Busy int32
+	// HasBegun is set once it has started a step. From then on its process holds what it has read.
+	HasBegun bool
+	// RunsAlone is set while it has a step beside which no other may start.
+	RunsAlone bool
+	// Newest is when the last of its busy steps started that may be evicted, or 0. NewestHeld is what that one holds.
+	Newest, NewestHeld int64
+
+	// Waits is set if it has a step that is ready. That one has the rest.
+	Waits, WantsToBeAlone bool
+	Need                  int64
+}
+
+// Verdict says whether a step may start, or what it waits for.
+type Verdict int
+
+// The verdicts. The first is for a command that has no step ready.
+const (
+	notAsked Verdict = iota
+	Start
+	WaitForCore
+	WaitForMemory
+)
+
+// admit has the rules by which steps start. It returns a verdict for each command, and takes them in the order of their arrival,
+// so that files which have begun are finished first. Every process works out the same verdicts from the same table.
+func admit(commands []command) []Verdict {
+	var own, charged int64
+	var isBusy, runsAlone bool
+	onCPUs, inSession := map[uint32]int32{}, map[uint32]int32{}
+	for _, c := range commands {
+		own, charged = own+c.Own, charged+c.Charged
+		isBusy, runsAlone = isBusy || c.Busy > 0, runsAlone || c.RunsAlone
+		if c.Busy > 0 {
+			onCPUs[c.CPUs] += c.Busy
+			inSession[c.Session] += c.Busy
+		}
+	}
+	verdicts := make([]Verdict, len(commands))
+	// younger is what the commands after this one are charged. spare is how much more they may
+	// take, if every step that they pass is still to fit once the commands before it have finished.
+	younger, spare := charged, int64(math.MaxInt64)
+	// stalled counts the files before this one that have begun and wait for memory.
+	var stalled int32
+	for i, c := range commands {
+		younger -= c.Charged
+		if !c.Waits {
+			continue
+		}
+		fits := own+charged+c.Need <= c.Memory && c.Need <= spare && !runsAlone && !c.WantsToBeAlone
+		switch {
+		// One step can always run.
+		case isBusy && !fits:
+			verdicts[i], spare = WaitForMemory, min(spare, c.Memory-own-younger-c.Need)
+			if c.WantsToBeAlone {
+				spare = -1
+			}
+			if c.HasBegun {
+				stalled++
+			}
+		// More files would only take the memory that those lack.
+		case !c.HasBegun && stalled >= c.Cores && inSession[c.Session] > 0:
+			verdicts[i] = WaitForMemory
+		// A compile that somebody types does not wait for the cores of a long build.
+		case onCPUs[c.CPUs] >= c.Cores && inSession[c.Session] > 0:
+			verdicts[i] = WaitForCore
+		default:
+			verdicts[i], charged, spare = Start, charged+c.Need, spare-c.Need
+			isBusy, runsAlone = true, runsAlone || c.WantsToBeAlone
+			onCPUs[c.CPUs]++
+			inSession[c.Session]++
+		}
+	}
+	return verdicts
+}
+
+// tolerance is the part of the budget by which the steps may exceed it before one is evicted.
+const tolerance = 20
+
+// mustEvict reports whether a command must end its newest step, because the steps have outgrown their estimates and the budget.
+// Those that started last lose the least work. The last busy step is never evicted.
+func mustEvict(commands []command, self command) bool {
+	excess, busy := held(commands)-self.Memory-self.Memory/tolerance, int32(0)
+	for _, c := range commands {
+		busy += c.Busy
+	}
+	for _, c := range commands {
+		if c.Newest > self.Newest {
+			excess, busy = excess-c.NewestHeld, busy-1
+		}
+	}
+	return self.Newest > 0 && excess > 0 && busy > 1
+}
+
+// held returns the resident memory of the commands and their steps.
+func held(commands []command) (bytes int64) {
+	for _, c := range commands {
+		bytes += c.Own + c.Held
+	}
+	return bytes
+}
+
+// Request describes a step that is ready to run.
+type Request struct {
+	// Need is its expected peak in bytes.
+	Need int64
+	// Alone is set if no other step may run beside it. It is then never evicted.
+	Alone bool
+}
+
+// step is one that runs.
+type step struct {
+	Request
+	started, held   int64
+	asleep, evicted bool
+}
+
+// withSteps returns the command with the sums of its steps, which are in the order in which they started.
+func (c command) withSteps(steps []*step) command {
+	c.Held, c.Charged, c.Busy, c.RunsAlone, c.Newest, c.NewestHeld = 0, 0, 0, false, 0, 0
+	for _, s := range steps {
+		// Its memory is about to be free, and nobody else need be evicted for it.
+		if s.evicted {
+			c.Charged += s.held
+			continue
+		}
+		c.Held, c.Charged, c.RunsAlone = c.Held+s.held, c.Charged+expectedPeak(s.Need, s.held), c.RunsAlone || s.Alone
+		if s.asleep {
+			continue
+		}
+		c.Busy++
+		if !s.Alone {
+			c.Newest, c.NewestHeld = s.started, s.held
+		}
+	}
+	return c
+}
+
+// expectedPeak corrects an estimate by what the step holds. One that has outgrown it is taken to be growing still.
+func expectedPeak(estimate, held int64) int64 {
+	if held > estimate {
+		return held + held/2
+	}
+	return estimate
+}
+
+// maxEvictions is how often a step may lose its work before it runs alone.
+const maxEvictions = 2
+
+// AfterEviction returns the request for the next run of a step, given how often it has been evicted and the most that it has held.
+func (r Request) AfterEviction(evictions int, peak int64) Request {
+	return Request{Need: max(r.Need, expectedPeak(0, peak)), Alone: evictions >= maxEvictions}
+}
+
+// fromSimilar returns a cautious estimate from the peaks of similar steps, of which there is at least one: three in four needed no more.
+// The largest would have a build with a few heavy files run one step at a time.
+func fromSimilar(peaks []int64) int64 {
+	return slices.Sorted(slices.Values(peaks))[len(peaks)*3/4]
+}

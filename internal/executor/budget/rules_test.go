@@ -1,0 +1,73 @@
+package budget
+
+import (
+	"slices"
+	"testing"
+)
+
+// running and waiting are commands under a budget of 100 bytes and 4 cores.
+func running(busy int32, charged int64) command {
+	return command{Memory: 100, Cores: 4, Busy: busy, Charged: charged}
+}
+
+func waiting(need int64) command { return command{Memory: 100, Cores: 4, Waits: true, Need: need} }
+
+func with(c command, change func(*command)) command {
+	change(&c)
+	return c
+}
+
+func TestAdmit(t *testing.T) {
+	alone := with(waiting(1), func(c *command) { c.WantsToBeAlone = true })
+	stalled := with(waiting(60), func(c *command) { c.HasBegun = true })
+	for name, c := range map[string]struct {
+		commands []command
+		want     []Verdict
+	}{
+		"steps start while they fit":        {[]command{waiting(60), waiting(40), waiting(1)}, []Verdict{Start, Start, WaitForMemory}},
+		"one that is too large runs alone":  {[]command{waiting(500), waiting(1)}, []Verdict{Start, WaitForMemory}},
+		"the last core goes to the elder":   {[]command{waiting(1), running(3, 3), waiting(1)}, []Verdict{Start, notAsked, WaitForCore}},
+		"a small one passes if it may stay": {[]command{running(1, 50), waiting(80), waiting(30), waiting(20)}, []Verdict{notAsked, WaitForMemory, WaitForMemory, Start}},
+		"those that passed count":           {[]command{running(1, 50), waiting(80), running(1, 15), waiting(10)}, []Verdict{notAsked, WaitForMemory, notAsked, WaitForMemory}},
+		"none passes one that was killed":   {[]command{running(1, 1), alone, waiting(1)}, []Verdict{notAsked, WaitForMemory, WaitForMemory}},
+		"none joins it":                     {[]command{alone, waiting(1)}, []Verdict{Start, WaitForMemory}},
+		"a sleeping step stops nothing":     {[]command{running(0, 100), waiting(50), waiting(1)}, []Verdict{notAsked, Start, WaitForMemory}},
+		"twincc's own processes count":      {[]command{with(running(1, 10), func(c *command) { c.Own = 50 }), waiting(50)}, []Verdict{notAsked, WaitForMemory}},
+		"other cores are others":            {[]command{running(4, 4), with(waiting(1), func(c *command) { c.CPUs = 1 })}, []Verdict{notAsked, Start}},
+		"no file begins while many are stalled": {
+			[]command{running(1, 50), stalled, stalled, stalled, waiting(1), stalled, waiting(1), with(stalled, func(c *command) { c.Need = 1 })},
+			[]Verdict{notAsked, WaitForMemory, WaitForMemory, WaitForMemory, Start, WaitForMemory, WaitForMemory, Start},
+		},
+		"another terminal gets one core": {
+			[]command{running(4, 4), waiting(1), with(waiting(1), func(c *command) { c.Session = 1 }), with(waiting(1), func(c *command) { c.Session = 1 })},
+			[]Verdict{notAsked, WaitForCore, Start, WaitForCore},
+		},
+	} {
+		if got := admit(c.commands); !slices.Equal(got, c.want) {
+			t.Errorf("%s: got %v, want %v", name, got, c.want)
+		}
+	}
+}
+
+func TestOnlyAsManyOfTheNewestStepsAreEvictedAsNeedBe(t *testing.T) {
+	for _, c := range []struct {
+		held []int64
+		want []bool
+	}{
+		{[]int64{50, 55}, []bool{false, false}},
+		{[]int64{60, 40, 20}, []bool{false, false, true}},
+		{[]int64{90, 40, 20}, []bool{false, true, true}},
+		{[]int64{500, 1}, []bool{false, true}},
+		{[]int64{500}, []bool{false}},
+	} {
+		var commands []command
+		for i, held := range c.held {
+			commands = append(commands, running(0, 0).withSteps([]*step{{started: int64(i + 1), held: held}}))
+		}
+		for i, want := range c.want {
+			if mustEvict(commands, commands[i]) != want {
+				t.Errorf("of steps that hold %v, number %d is evicted: %v", c.held, i, !want)
+			}
+		}
+	}
+}

@@ -1,0 +1,170 @@
+package limit
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"slices"
+	"sync"
+	"syscall"
+	"testing"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/twincc/twincc/internal/action"
+	"github.com/twincc/twincc/internal/executor/budget"
+)
+
+const gigabyte = 1 << 30
+
+// command is one twincc process under a budget of 10 GB, with what it has told the user.
+type command struct {
+	*Limit
+	mutex sync.Mutex
+	notes []string
+}
+
+func newCommand(t *testing.T, folder, makeFlags string) *command {
+	c := &command{}
+	c.Limit = New(Config{
+		Jobs: 4, MakeFlags: makeFlags, Budget: &budget.Config{Folders: []string{folder}, Memory: 10 * gigabyte}, Remark: func(string) {},
+		Note: func(message string) {
+			c.mutex.Lock()
+			defer c.mutex.Unlock()
+			c.notes = append(c.notes, message)
+		},
+	})
+	t.Cleanup(c.Close)
+	return c
+}
+
+var cicc = action.Action{Name: "front end sm_80", Kind: action.FrontEnd, Side: "sm_80", Args: []string{"/cuda/bin/cicc"}}
+
+// needing returns the context of a source whose cicc had a peak last time.
+func needing(t *testing.T, peak int64) context.Context {
+	ctx, _ := ForSource(t.Context(), "k.cu", func() []Peak { return []Peak{{StepID{"cicc", action.FrontEnd, "sm_80", false}, peak}} })
+	return ctx
+}
+
+// hold starts a step that runs until the function is called.
+func (c *command) hold(ctx context.Context) (end func()) {
+	started, ended, done := make(chan bool), make(chan bool), make(chan bool)
+	go func() {
+		defer close(done)
+		_, _ = c.Wrap(action.Func(func(context.Context, action.Action) (action.Result, error) {
+			close(started)
+			<-ended
+			return action.Result{}, nil
+		})).Run(ctx, cicc)
+	}()
+	<-started
+	return func() {
+		close(ended)
+		<-done
+	}
+}
+
+// starts reports whether an action gets its turn at once.
+func (c *command) starts(ctx context.Context, a action.Action) bool {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	c.join()
+	w, s := &waiter{wake: make(chan struct{}, 1), evict: cancel}, stepOf(ctx, a)
+	w.request = func() budget.Request { return budget.Request{Need: s.estimate(c.budget)} }
+	c.update(func() { c.queue = append(c.queue, w) })
+	defer c.update(func() { c.queue = nil })
+	if c.tryToStart(w, 0) != none {
+		return false
+	}
+	c.finish(w)
+	return true
+}
+
+func TestAStepIsAdmittedByItsLastPeak(t *testing.T) {
+	folder := t.TempDir()
+	first, second := newCommand(t, folder, ""), newCommand(t, folder, "")
+	defer first.hold(needing(t, 6*gigabyte))()
+	otherGPU := cicc
+	otherGPU.Side = "sm_90"
+	if second.starts(needing(t, 6*gigabyte), cicc) || second.starts(needing(t, 6*gigabyte), otherGPU) {
+		t.Error("two steps of 6 GB run in 10")
+	}
+	if !second.starts(needing(t, 3*gigabyte), cicc) {
+		t.Error("a step of 3 GB waits")
+	}
+}
+
+func TestANewStepIsAdmittedByItsLikes(t *testing.T) {
+	folder := t.TempDir()
+	first, second := newCommand(t, folder, ""), newCommand(t, folder, "")
+	ctx, source := ForSource(t.Context(), "a.cu", func() []Peak { return nil })
+	_, err := first.Wrap(action.Func(func(context.Context, action.Action) (action.Result, error) {
+		return action.Result{Peak: 6 * gigabyte}, nil
+	})).Run(ctx, cicc)
+	if peaks := source.Latest(); err != nil || len(peaks) != 1 || peaks[0].Bytes != 6*gigabyte {
+		t.Fatalf("got the peaks %v and %v", peaks, err)
+	}
+	defer first.hold(ctx)()
+	larger := cicc
+	larger.Inputs = []action.File{{Data: make([]byte, 4<<20)}}
+	if second.starts(t.Context(), cicc) || !second.starts(t.Context(), larger) {
+		t.Error("the peak of a step counts for others than those on inputs of its size")
+	}
+}
+
+func TestNoTokenIsHeldWhileWaitingForMemory(t *testing.T) {
+	read, write := pipe(t, 0)
+	_, err := unix.Write(write, []byte("a"))
+	must(t, err)
+	c := newCommand(t, t.TempDir(), fmt.Sprintf(" -j2 --jobserver-auth=%d,%d", read, write))
+	defer c.hold(needing(t, 6*gigabyte))()
+	if c.starts(needing(t, 6*gigabyte), cicc) {
+		t.Fatal("two steps of 6 GB run in 10")
+	}
+	if left, _ := unix.IoctlGetInt(read, unix.TIOCINQ); left != 1 {
+		t.Errorf("the jobserver has %d tokens", left)
+	}
+}
+
+func TestAQuestionToTheDriverLeavesTheBudgetAlone(t *testing.T) {
+	folder := t.TempDir()
+	question := action.Action{Args: []string{"nvcc"}, Reads: action.Reads{Watched: func(action.Result) []string { return nil }}}
+	_, err := newCommand(t, folder, "").Wrap(action.Func(func(context.Context, action.Action) (action.Result, error) {
+		return action.Result{}, nil
+	})).Run(t.Context(), question)
+	if made, _ := os.ReadDir(folder); err != nil || len(made) > 0 {
+		t.Errorf("got %v, and the files %v", err, made)
+	}
+}
+
+func TestAStepThatLackedMemoryRunsAgainAlone(t *testing.T) {
+	killed, fault := action.Result{Signal: syscall.SIGKILL, Peak: 3_400_000_000}, action.Result{Status: 1, Stderr: []byte("k.cu(1): error: no kill\n")}
+	childKilled := action.Result{Status: 1, Stderr: []byte("g++: fatal error: Killed signal terminated program cc1plus\n")}
+	fullDisk := action.Result{Status: 1, Stderr: []byte("fatal error: error writing to a.s: No space left on device\n")}
+	const note = "k.cu: cicc (front end sm_80) was killed or ran out of memory, and again when it ran alone. It needed more than 3.4 GB, and the budget is 11 GB."
+	for name, c := range map[string]struct {
+		results []action.Result
+		notes   []string
+	}{
+		"killed once":        {[]action.Result{killed, {}}, nil},
+		"its child, once":    {[]action.Result{childKilled, {}}, nil},
+		"killed twice":       {[]action.Result{killed, killed}, []string{note}},
+		"then it has faults": {[]action.Result{killed, fault}, nil},
+		"a full disk":        {[]action.Result{fullDisk}, nil},
+	} {
+		folder := t.TempDir()
+		victim, other := newCommand(t, folder, ""), newCommand(t, folder, "")
+		runs, asked, a := 0, 0, cicc
+		a.StillWanted = func() bool { asked++; return true }
+		got, err := victim.Wrap(action.Func(func(context.Context, action.Action) (action.Result, error) {
+			if other.starts(needing(t, 1), cicc) != (runs == 0) {
+				t.Errorf("%s: only the second run must be alone, and this is number %d", name, runs+1)
+			}
+			runs++
+			return c.results[runs-1], nil
+		})).Run(needing(t, 1), a)
+		if err != nil || runs != len(c.results) || asked != 1 || got.ExitStatus() != c.results[runs-1].ExitStatus() || !slices.Equal(victim.notes, c.notes) {
+			t.Errorf("%s: got %v, %v and %q after %d runs", name, got, err, victim.notes, runs)
+		}
+	}
+}
