@@ -236,7 +236,8 @@ func TestPageShowsNames(t *testing.T) {
 	add(a, "libfoo.so", image("sm_80", kernel(fmt.Sprintf(deep, 64), 2, 1), kernel(fmt.Sprintf(deep, 32), 1, 1)),
 		image("sm_50", kernels[4]), image("sm_90", kernels...), image("sm_90a", kernels[6]))
 	b := openPage(t, a)
-	for search, want := range map[string]string{"sm_50": "· 50 B stored", "SM_90": "· 1.1 kB stored · 1.1 kB unpacked · 7 kernels", "sm_9 endless": "· 20 B stored", "sm_500": "· 0 B stored", long: "· 20 B stored"} {
+	for search, want := range map[string]string{"sm_50": "· 50 B stored", "SM_90": "· 1.1 kB stored · 1.1 kB unpacked · 7 kernels", "sm_9 endless": "· 20 B stored", "sm_500": "· 0 B stored",
+		"void cub::CUB_200802_SM_500_900::sort<int>()": "· 100 B stored", long: "· 20 B stored"} {
 		b.set("search", search)
 		b.shows("#total", want)
 	}

@@ -126,7 +126,7 @@ function namesWith(word) {
 
 /** Keeps the pieces that have each word of a search in one of their names. @type {(pieces: number[], search: string) => number[]} */
 function matching(pieces, search) {
-  for (const word of new Set(search.toLowerCase().split(/[\s…]+/).filter(Boolean))) {
+  for (const word of new Set(withoutVersionNamespaces(search).toLowerCase().split(/[\s…]+/).filter(Boolean))) {
     const tests = namesWith(word).map(({ dimension, matches }) => ({ column: data.columns[dimension], matches }));
     pieces = pieces.filter((piece) => tests.some((test) => test.matches[test.column[piece]]));
   }

@@ -138,6 +138,10 @@ function condense(labels) {
     while (next < words.length && text.length + words[next].length < longest) text += words[next++];
     condensed[i] = (next < words.length ? `${text.replace(/[\s…,({<:]+$/, "")} …` : text).replace(/ …(?:[ ,]+…)+/g, " …");
   }
+  // Labels that still look alike stay long.
+  for (const twins of groupBy(long, (i) => condensed[i])) {
+    if (twins.some((i) => labels[i] !== labels[twins[0]])) twins.forEach((i) => (condensed[i] = labels[i]));
+  }
   return condensed;
 }
 
