@@ -54,7 +54,7 @@ func (w *walker) images(f File, store layers.Store) (isImage bool, err error) {
 			root.Package = root.Name
 		}
 		root.Owners, root.imageDepth = &owner.Index{}, root.depth
-		var overlay layers.Overlay
+		overlay := layers.Overlay{Skips: func(name string) bool { return w.excludes(root, name) }}
 		for i := len(image.Layers) - 1; i >= 0; i-- {
 			overlay.NextLayer()
 			err := store.Use(image.Layers[i], func(data []byte) error { return w.layer(root, data, &overlay) })
@@ -96,25 +96,25 @@ func (w *walker) layerFiles(f File, nameOf func(*tar.Header) string) error {
 	}
 	// Some builders leave out the mark at a layer's end, so this reader is not strict.
 	r := tar.NewReader(input)
-	return w.members(f, input, sequence{format: "tar", content: r, next: func() (string, int64, error) {
-		entry, err := r.Next()
-		if entry == nil {
-			return "", 0, err
+	return w.members(f, input, sequence{format: "tar", content: r, next: func() (entry, error) {
+		header, err := r.Next()
+		if header == nil {
+			return entry{}, err
 		}
-		if entry.Typeflag == tar.TypeLink || entry.Typeflag == tar.TypeSymlink {
-			target := entry.Linkname
-			if entry.Typeflag == tar.TypeSymlink && !path.IsAbs(target) {
-				target = path.Join(path.Dir(entry.Name), target)
+		if header.Typeflag == tar.TypeLink || header.Typeflag == tar.TypeSymlink {
+			target := header.Linkname
+			if header.Typeflag == tar.TypeSymlink && !path.IsAbs(target) {
+				target = path.Join(path.Dir(header.Name), target)
 			}
-			f.Owners.Link(f.place+path.Clean("/"+entry.Name), f.place+path.Clean("/"+target))
+			f.Owners.Link(f.place+path.Clean("/"+header.Name), f.place+path.Clean("/"+target))
 		}
-		switch name := nameOf(entry); {
+		switch name := nameOf(header); {
 		case name == "":
-			return "", 0, nil
+			return entry{}, nil
 		case owner.IsRecord(name):
-			return "", 0, f.Owners.Keep(f.place+path.Clean("/"+name), r)
+			return entry{}, f.Owners.Keep(f.place+path.Clean("/"+name), r)
 		default:
-			return name, entry.Size, nil
+			return entry{name: name, size: header.Size}, nil
 		}
 	}})
 }

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"path"
 	"strings"
 
 	"github.com/cavaliergopher/cpio"
@@ -135,44 +136,61 @@ type sequence struct {
 	format string
 	// content reads the present member.
 	content io.Reader
-	// next gives a size of 0 for anything but a regular file, and io.EOF at the end.
-	next func() (name string, size int64, err error)
+	// next gives io.EOF at the end.
+	next func() (entry, error)
+}
+
+// entry is a member of a sequence. Its size is 0 for anything but a regular file.
+type entry struct {
+	name string
+	size int64
+	// inode is equal for the hard links to one file. Only one of them has the content: the first in tar, the last in cpio and RPM.
+	inode string
 }
 
 func tarMembers(input io.Reader) sequence {
 	r := tar.NewReader(input)
-	return sequence{"tar", r, func() (string, int64, error) {
-		header, err := r.Next()
+	return sequence{"tar", r, func() (entry, error) {
 		// Member names are only ever shown, so any is safe.
-		if header == nil || !header.FileInfo().Mode().IsRegular() || header.Typeflag == tar.TypeLink {
-			return "", 0, err
+		switch header, err := r.Next(); {
+		case header == nil || !header.FileInfo().Mode().IsRegular():
+			return entry{}, err
+		case header.Typeflag == tar.TypeLink:
+			return entry{header.Name, 0, path.Clean(header.Linkname)}, nil
+		default:
+			return entry{header.Name, header.Size, path.Clean(header.Name)}, nil
 		}
-		return header.Name, header.Size, nil
 	}}
 }
 
 func cpioMembers(input io.Reader) sequence {
 	r := cpio.NewReader(input)
-	return sequence{"cpio", r, func() (string, int64, error) {
-		header, err := r.Next()
-		switch {
+	return sequence{"cpio", r, func() (entry, error) {
+		switch header, err := r.Next(); {
 		case err != nil:
-			return "", 0, err
+			return entry{}, err
 		case header.Size < 0:
-			return "", 0, cpio.ErrHeader
+			return entry{}, cpio.ErrHeader
+		case header.Links > 1 && header.Mode.IsRegular():
+			return entry{header.Name, header.Size, fmt.Sprint(header.DeviceID, header.Inode)}, nil
+		default:
+			return entry{name: header.Name, size: header.Size}, nil
 		}
-		return header.Name, header.Size, nil
 	}}
 }
 
 func strippedMembers(input io.Reader, files []rpm.File) sequence {
 	r := rpm.NewReader(input, files)
-	return sequence{"RPM", r, func() (string, int64, error) {
+	return sequence{"RPM", r, func() (entry, error) {
 		file, err := r.Next()
 		if !file.Regular {
-			return "", 0, err
+			return entry{}, err
 		}
-		return strings.TrimPrefix(file.Directory, "/") + file.Base, int64(file.Size), nil
+		e := entry{name: strings.TrimPrefix(file.Directory, "/") + file.Base, size: int64(file.Size)}
+		if file.Inode != [2]uint64{} {
+			e.inode = fmt.Sprint(file.Inode)
+		}
+		return e, nil
 	}}
 }
 
@@ -194,8 +212,9 @@ const maxTarPadding = 4 << 20
 
 func (w *walker) members(f File, input *watched, members sequence) error {
 	buffer := bufio.NewReaderSize(nil, headSize)
+	links := hardLinks{walker: w, archive: f, earlier: map[string]string{}, skipped: map[string]string{}}
 	for {
-		name, size, err := members.next()
+		e, err := members.next()
 		switch {
 		case input.failed():
 			return input.err
@@ -208,16 +227,17 @@ func (w *walker) members(f File, input *watched, members sequence) error {
 			return err
 		case err != nil:
 			return damaged(members.format, err)
-		case size == 0:
+		}
+		inner := f.packaged(links.nameOf(e))
+		if e.size == 0 {
 			continue
 		}
-		inner := f.packaged(name)
 		if !w.admits(f, inner) {
 			continue
 		}
 		buffer.Reset(members.content)
 		// If the archive itself has failed or ended, the next round says so, once.
-		if err := w.stream(inner, buffer, size); input.err == nil {
+		if err := w.stream(inner, buffer, e.size); input.err == nil {
 			w.report(inner.Name, err)
 		}
 	}

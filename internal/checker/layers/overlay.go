@@ -24,6 +24,8 @@ const (
 // Overlay tells which files a container sees. It takes the layers from the top down, so that each is read once.
 // The zero value stands before the top layer.
 type Overlay struct {
+	// Skips, if set, reports whether the reader leaves a file out. A hard link to it then stands for it, as for a hidden file.
+	Skips          func(name string) bool
 	above, present map[string]cover
 	// linked gives, for a file of the present layer that is hidden, a hard link to it that is not.
 	linked map[string]string
@@ -49,6 +51,8 @@ func (o *Overlay) hides(name string) bool {
 	return hidden
 }
 
+func (o *Overlay) skips(name string) bool { return o.Skips != nil && o.Skips(name) }
+
 // Add enters an entry of the present layer. It returns its name if it is a regular file that a container sees, or else "".
 func (o *Overlay) Add(entry *tar.Header) string {
 	name := clean(entry.Name)
@@ -65,7 +69,7 @@ func (o *Overlay) Add(entry *tar.Header) string {
 		switch target := clean(entry.Linkname); {
 		case o.hides(name):
 		case entry.Typeflag == tar.TypeLink:
-			if o.hides(target) && o.linked[target] == "" {
+			if (o.hides(target) || o.skips(target)) && !o.skips(name) && o.linked[target] == "" {
 				o.linked[target] = name
 			}
 		case entry.FileInfo().Mode().IsRegular():

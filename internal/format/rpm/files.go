@@ -35,6 +35,8 @@ type File struct {
 	// Size is the length of its content in the payload, which for a symbolic link is the target.
 	Size    uint64
 	Regular bool
+	// Inode has the numbers of a regular file's device and inode, which its hard links share, or zeros.
+	Inode [2]uint64
 }
 
 // Files lists the package's files, in the order that a stripped payload refers to.
@@ -67,7 +69,7 @@ func (p *Package) Files() ([]File, error) {
 			if link := previous[inode]; link != nil {
 				link.Size = 0
 			}
-			previous[inode] = f
+			previous[inode], f.Inode = f, inode
 		}
 	}
 	return files, nil
