@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"io/fs"
+	"path"
 	"regexp"
 	"slices"
 	"strconv"
@@ -20,8 +21,11 @@ const (
 
 func (d *detector) findAMD() {
 	cards, ok := d.askROCm()
+	// HIP on Windows does not use the runtime that obeys the override.
+	obeysOverride := true
 	if !ok {
 		cards, ok = d.askHIP()
+		obeysOverride = !ok
 	}
 	if !ok {
 		cards = d.readTopology()
@@ -32,11 +36,19 @@ func (d *detector) findAMD() {
 	}
 	d.AMDDriver = cmp.Or(d.AMDDriver, strings.TrimSpace(d.readFile("sys/module/amdgpu/version")))
 	cards = visible(cards, d.setting(rocrVisible))
-	override := d.overridden()
+	forAll := ""
+	if obeysOverride {
+		forAll = d.overridden(Override)
+	}
 	for i := range cards {
 		c := &cards[i]
+		variable := Override + "_" + c.node
+		override := d.overridden(variable)
+		if override == "" {
+			variable, override = Override, forAll
+		}
 		if processor, _, _ := strings.Cut(c.target, ":"); override != "" && override != processor {
-			c.target, c.actual = override, c.target
+			c.target, c.actual, c.override = override, c.target, variable
 		}
 		c.index = i
 	}
@@ -48,15 +60,15 @@ func (d *detector) findAMD() {
 	d.add(visible(cards, list), hipVisible, func(c card) string { return strconv.Itoa(c.index) })
 }
 
-// overridden returns the processor that HSA_OVERRIDE_GFX_VERSION makes every GPU report, or "".
-func (d *detector) overridden() string {
-	value := d.setting(Override)
+// overridden returns the processor that HSA_OVERRIDE_GFX_VERSION, or its form for one node, makes a GPU report, or "".
+func (d *detector) overridden(variable string) string {
+	value := d.setting(variable)
 	var major, minor, stepping uint8
 	if _, err := fmt.Sscanf(value, "%d.%d.%d", &major, &minor, &stepping); err == nil {
 		return processorOf(int(major), int(minor), int(stepping))
 	}
 	if value != "" {
-		d.note("%s=%s is not of the form 10.3.0, and AMD's runtime does not start with it", Override, value)
+		d.note("%s=%s is not of the form 10.3.0, and AMD's runtime does not start with it", variable, value)
 	}
 	return ""
 }
@@ -86,7 +98,7 @@ func (d *detector) askROCm() (cards []card, ok bool) {
 	for _, agent := range regexp.MustCompile(`(?m)^Agent \d+`).Split(out, -1) {
 		if name := field(agent, "Name"); strings.HasPrefix(name, "gfx") {
 			if target := cmp.Or(amdTarget(instructionSet.FindString(agent)), amdTarget(name)); target != "" {
-				cards = append(cards, card{target: target, product: field(agent, "Marketing Name"), uuid: field(agent, "Uuid")})
+				cards = append(cards, card{target: target, product: field(agent, "Marketing Name"), uuid: field(agent, "Uuid"), node: field(agent, "Node")})
 			}
 		}
 	}
@@ -114,7 +126,9 @@ func (d *detector) readTopology() (cards []card) {
 		// The version is 0 for a CPU, and 90010 for gfx90a.
 		if version, _ := strconv.Atoi(field(properties, "gfx_target_version")); version >= 70000 {
 			id, _ := strconv.ParseUint(field(properties, "unique_id"), 10, 64)
-			cards = append(cards, card{target: processorOf(version/10000, version/100%100, version%100), uuid: fmt.Sprintf("GPU-%016x", id)})
+			cards = append(cards, card{
+				target: processorOf(version/10000, version/100%100, version%100), uuid: fmt.Sprintf("GPU-%016x", id), node: path.Base(path.Dir(file)),
+			})
 		}
 	}
 	return cards

@@ -39,6 +39,8 @@ type GPU struct {
 	Count   int    `json:"count"`
 	// Only is the environment setting that makes a program see only these of the vendor's GPUs, or "" if it is not known.
 	Only string `json:"-"`
+	// Override is the variable that makes Target differ from Actual.
+	Override string `json:"-"`
 }
 
 // The environment variables with which NVIDIA's driver ignores machine code, or ignores PTX, and AMD's takes a GPU for another.
@@ -88,6 +90,8 @@ func run(tool string, args ...string) (string, error) {
 // card is one GPU, as its vendor's driver lists it.
 type card struct {
 	target, actual, product string
+	// node is its number in the topology of AMD's driver, and override the variable that changes its target.
+	node, override string
 	// uuid and index are how the variables that hide GPUs name it.
 	uuid  string
 	index int
@@ -172,12 +176,12 @@ func visible(cards []card, list string) []card {
 // add groups the cards by kind. The variable is the one that selects GPUs, and nameOf returns how that variable names a card.
 func (d *detector) add(cards []card, variable string, nameOf func(card) string) {
 	for _, c := range cards {
-		at := slices.IndexFunc(d.GPUs, func(g GPU) bool { return g.Target == c.target && g.Product == c.product })
+		at := slices.IndexFunc(d.GPUs, func(g GPU) bool { return g.Target == c.target && g.Actual == c.actual && g.Product == c.product })
 		switch name := nameOf(c); {
 		case at < 0 && name == "":
-			d.GPUs = append(d.GPUs, GPU{c.target, c.actual, c.product, 1, ""})
+			d.GPUs = append(d.GPUs, GPU{c.target, c.actual, c.product, 1, "", c.override})
 		case at < 0:
-			d.GPUs = append(d.GPUs, GPU{c.target, c.actual, c.product, 1, variable + "=" + name})
+			d.GPUs = append(d.GPUs, GPU{c.target, c.actual, c.product, 1, variable + "=" + name, c.override})
 		default:
 			d.GPUs[at].Count++
 			if d.GPUs[at].Only != "" {

@@ -68,6 +68,7 @@ Agent 2
 Agent 3
 *******
   Name:                    gfx1100
+  Node:                    2
   ISA Info:
     ISA 1
       Name:                    amdgcn-amd-amdhsa--gfx1100
@@ -111,6 +112,9 @@ func TestDetect(t *testing.T) {
 		{standIn{files: topology}, "1 gfx90a, 1 gfx1036, amdgpu 6.8.5"},
 		{standIn{files: topology, environment: table{hipVisible: "1", Override: "10.3.0"}}, "1 gfx1030, amdgpu 6.8.5"},
 		{standIn{files: topology, tools: table{query: twoKinds}, environment: table{cudaVisible: "GPU-aa11"}}, "1 sm_75, 1 gfx90a, 1 gfx1036, CUDA 12.2, amdgpu 6.8.5"},
+		{standIn{files: topology, environment: table{Override + "_10": "10.3.0", Override: "9.0.8"}}, "1 gfx908, 1 gfx1030, amdgpu 6.8.5"},
+		{standIn{tools: table{"rocminfo": agents}, environment: table{Override + "_2": "11.0.1"}}, "1 gfx90a:sramecc+:xnack-, 1 gfx1101, amdgpu 6.10.5"},
+		{standIn{tools: table{"hipInfo": "device# 0\ngcnArchName: gfx1101\n"}, environment: table{Override: "11.0.0"}}, "1 gfx1101"},
 		{standIn{}, "no GPU was found on this machine: neither"},
 	} {
 		got := summary(Detect(c.system()))

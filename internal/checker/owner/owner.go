@@ -35,7 +35,7 @@ const (
 )
 
 func (p *Package) String() string {
-	return strings.TrimSpace(p.Name+" "+p.Version+" "+p.Build) + " (" + p.Installer + ")"
+	return strings.TrimSpace(strings.TrimSpace(p.Name+" "+p.Version)+" "+p.Build) + " (" + p.Installer + ")"
 }
 
 // maxRecord is several times the record of a package with 100,000 files. A larger one is not read to its end.

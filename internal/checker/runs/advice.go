@@ -29,6 +29,9 @@ func (a adviser) on(column int) string {
 	switch {
 	case f.cause == bySetting:
 		remedies = []string{"unset " + a.setting}
+	case f.cause == otherGeneration && !a.allRun(a.machine.GPUs[column].Actual):
+		remedies = a.forAMD(column, nil)
+		remedies[0] = "unset " + a.machine.GPUs[column].Override + ", and " + remedies[0]
 	case f.cause == droppedGPU:
 		remedies = []string{"go back to " + gpu.LastDriver(device).String()}
 	case f.cause == oldDriver:
@@ -119,7 +122,7 @@ func (a adviser) forAMD(column int, targets []string) (remedies []string) {
 	if a.machine != nil && a.machine.GPUs[column].Actual != "" {
 		device = a.machine.GPUs[column].Actual
 		if a.allRun(device) {
-			return []string{fmt.Sprintf("unset %s, since there is code for %s", machine.Override, device)}
+			return []string{fmt.Sprintf("unset %s, since there is code for %s", a.machine.GPUs[column].Override, device)}
 		}
 	}
 	processor, _, _ := strings.Cut(device, ":")

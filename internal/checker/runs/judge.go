@@ -19,6 +19,8 @@ type loader struct {
 	// variable.
 	ignored gpu.Way
 	setting string
+	// misled holds, by column, the failure of each of AMD's GPUs that a variable makes pose as one of another generation.
+	misled map[int]*failure
 }
 
 func (l *loader) obey(m *machine.Machine) {
@@ -26,6 +28,12 @@ func (l *loader) obey(m *machine.Machine) {
 		l.ignored, l.setting = gpu.Native, machine.ForceJIT
 	} else if m.IsOn(machine.DisableJIT) {
 		l.ignored, l.setting = gpu.JIT, machine.DisableJIT
+	}
+	l.misled = map[int]*failure{}
+	for column, g := range m.GPUs {
+		if g.Actual != "" && !gpu.SameGeneration(g.Target, g.Actual) {
+			l.misled[column] = &failure{cause: otherGeneration, reason: fmt.Sprintf("%s makes this %s load code for %s, which it cannot execute", g.Override, g.Actual, g.Target)}
+		}
 	}
 }
 
@@ -53,6 +61,7 @@ const (
 	oldDriver
 	// droppedGPU is for a driver that is newer than the last one for the GPU.
 	droppedGPU
+	otherGeneration
 )
 
 // load returns how the device runs a unit, the images that it loads, and the oldest driver for those. If it cannot run the unit,

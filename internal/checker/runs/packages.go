@@ -3,7 +3,6 @@ package runs
 import (
 	"cmp"
 	"errors"
-	"os"
 	"path"
 	"path/filepath"
 	"regexp"
@@ -38,24 +37,6 @@ type Failing struct {
 	Reason  string   `json:"reason"`
 }
 
-// neverLoaded returns exclusion patterns for the files in an environment that no program loads: sources, static libraries,
-// archives, and conda's package cache and other environments. Skipping them saves most of the time.
-func neverLoaded(paths []string) (patterns []string) {
-	for _, root := range paths {
-		absolute, err := filepath.Abs(root)
-		if err != nil || !owner.IsEnvironment(root) {
-			continue
-		}
-		// Replace the characters that are special in a pattern by "?", which matches them too.
-		top := regexp.MustCompile(`[][{}*?\\]`).ReplaceAllString(filepath.ToSlash(absolute), "?")
-		patterns = append(patterns, top+"/**/__pycache__", top+"/**/*.{py,pyi,h,hpp,cuh,a,lib,whl,conda,zip,tar,gz,tgz,bz2,xz,npz}")
-		if _, err := os.Stat(filepath.Join(root, "conda-meta")); err == nil {
-			patterns = append(patterns, top+"/{pkgs,envs}")
-		}
-	}
-	return patterns
-}
-
 // isStoredArchive reports whether a failure is only about an archive that twincc cannot open, in an environment or a container
 // image. No program loads what it holds.
 func isStoredArchive(failure *filewalk.Error) bool {
@@ -70,8 +51,8 @@ func mayBeLoaded(f *file, p *Package) bool {
 	return !isStored && (p.Owner == nil || !f.isObject || !f.Found)
 }
 
-// packageOf returns the file's package, which is valid until the next call.
-func (t *Table) packageOf(f *file, onDisk *owner.Index) *Package {
+// packageOf returns the file's package, which is valid until the next call. It is nil for a file outside an environment that the environment does not import.
+func (t *Table) packageOf(f *file, onDisk *owner.Index, outside map[string]owner.Outside) *Package {
 	p := Package{Name: f.Named()}
 	switch extension := strings.ToLower(path.Ext(f.Package)); {
 	case f.Owners != nil:
@@ -86,12 +67,19 @@ func (t *Table) packageOf(f *file, onDisk *owner.Index) *Package {
 	default:
 		p.Name, p.isPackaged = f.Package, true
 	}
+	if imports, isOutside := outside[f.Named()]; isOutside {
+		var isImported bool
+		p.Owner, isImported = imports.Owner(f.Named(), p.Owner)
+		if !isImported {
+			return nil
+		}
+	}
 	p.key = p.Name
 	if p.Owner != nil {
 		p.isPackaged = true
 		p.key += "\x00" + p.Owner.Record
 		p.Name = p.Owner.String()
-		if len(p.Owner.Root) < len(f.Root()) {
+		if _, isOutside := outside[f.Named()]; !isOutside && len(p.Owner.Root) < len(f.Root()) {
 			// Only a part of the package was named.
 			p.Name = f.Named() + ", of " + p.Name
 		}

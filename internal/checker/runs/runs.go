@@ -124,6 +124,7 @@ const (
 func Tabulate(paths []string, options Options) *Table {
 	t := &Table{GPUs: options.GPUs, Driver: options.Driver, Packages: []Package{}, Rows: []Row{}}
 	var l loader
+	var environments loadable
 	if m := options.Machine; m != nil {
 		for _, g := range m.GPUs {
 			t.GPUs = append(t.GPUs, gpu.GPU{Target: g.Target, Product: g.Product})
@@ -132,7 +133,8 @@ func Tabulate(paths []string, options Options) *Table {
 			t.Driver = m.NVIDIADriver
 		}
 		l.obey(m)
-		options.Input.ExcludeFound = neverLoaded(paths)
+		environments = loadableFrom(paths)
+		paths, options.Input.ExcludeFound = environments.paths, environments.skipped
 	}
 	isOpen := len(t.GPUs) == 0
 	if isOpen {
@@ -160,8 +162,8 @@ func Tabulate(paths []string, options Options) *Table {
 	}
 	var owners owner.Index
 	for _, f := range files {
-		p := t.packageOf(f, &owners)
-		if options.Machine == nil || mayBeLoaded(f, p) {
+		p := t.packageOf(f, &owners, environments.outside)
+		if options.Machine == nil || p != nil && mayBeLoaded(f, p) {
 			t.addRow(f, p, &l)
 		}
 	}
@@ -190,8 +192,11 @@ func (t *Table) read(paths []string, input filewalk.Options, loaded func(targets
 
 func (t *Table) addRow(f *file, p *Package, l *loader) {
 	row := Row{File: f.Name, Members: f.members, Package: p.Name, Targets: f.targets(), place: f.Place()}
-	for _, g := range t.GPUs {
+	for column, g := range t.GPUs {
 		cell := l.judge(f, g.Target)
+		if failed := l.misled[column]; failed != nil && cell.Runs != OtherVendor {
+			cell = Cell{Runs: No, Reason: failed.reason, failure: failed}
+		}
 		cell.GPU, cell.Product, cell.DriverCause = g.Target, g.Product, cell.need.Cause
 		row.Cells = append(row.Cells, cell)
 	}

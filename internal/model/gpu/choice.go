@@ -107,6 +107,15 @@ func StandIn(device string, targets []string) string {
 	return ""
 }
 
+// SameGeneration reports whether two of AMD's GPUs have the same major version. Each generation encodes its instructions in another way.
+func SameGeneration(a, b string) bool {
+	major := func(target string) string {
+		processor, _, _ := strings.Cut(target, ":")
+		return processor[:max(len(processor)-2, 0)]
+	}
+	return major(a) == major(b)
+}
+
 // GFXVersion gives "10.3.0" for gfx1030, and "9.0.10" for gfx90a.
 func GFXVersion(processor string) string {
 	digits := strings.TrimPrefix(processor, "gfx")
