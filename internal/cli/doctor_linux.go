@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -20,21 +21,26 @@ func doctorCommand() *cobra.Command {
 		Short: "Find compilers and toolkits, and try a build with each",
 		Long: "Builds a small file with every compiler that it finds, or with the command given, and says what to do where\n" +
 			"that fails. It needs no GPU. The exit status is 1 if no build works.\n" +
-			"With $TWINCC_REMOTE_EXECUTOR it also checks the server, and repeats each build on its workers.",
+			"With $TWINCC_REMOTE_EXECUTOR it also checks the server, and repeats each build on its workers.\n" +
+			"With $TWINCC_REMOTE_URL it writes a small entry to the shared cache, and reads it back.",
 		Example: "  twincc doctor\n  twincc doctor clang++-22 --cuda-path=/opt/cuda-12.9",
 		RunE: func(cmd *cobra.Command, command []string) error {
 			self, err := os.Executable()
 			if err != nil {
 				return err
 			}
-			cluster, err := clusterToExamine()
-			if err != nil {
+			cluster, clusterErr := clusterToExamine()
+			cache, cacheErr := cacheServer()
+			if err := cmp.Or(clusterErr, cacheErr); err != nil {
 				return err
 			}
 			var report doctor.Report
 			local.UntilSignal(func(ctx context.Context, watch func()) int {
 				watch()
 				report, err = doctor.Examine(ctx, self, command, cluster)
+				if cache.URL != settings()["TWINCC_REMOTE_EXECUTOR"] {
+					report.Cache = doctor.ExamineCache(ctx, cache)
+				}
 				return 0
 			})
 			if err != nil {
@@ -70,10 +76,22 @@ func describeServer(s *doctor.Server) string {
 	switch {
 	case s.Problem != "":
 		return "fails: " + s.Problem
+	case s.Storage != "":
+		return "version " + s.Version + "; runs actions, whose files are on " + s.Storage
 	case s.TakesResults:
 		return "version " + s.Version + "; runs actions, and stores what this client builds"
 	}
 	return "version " + s.Version + "; runs actions, and stores only what its workers build"
+}
+
+func describeCache(c *doctor.Cache) string {
+	switch {
+	case c.Problem != "":
+		return "fails: " + c.Problem
+	case c.NotWritten != "":
+		return "can be read, but not written: " + c.NotWritten
+	}
+	return "can be read and written"
 }
 
 func describeProbe(p *doctor.Probe) []string {
@@ -107,6 +125,9 @@ func printDiagnosis(w io.Writer, report doctor.Report) {
 	}
 	if report.Server != nil {
 		line("server %s: %s", report.Server.Name, describeServer(report.Server))
+	}
+	if report.Cache != nil {
+		line("cache %s: %s", report.Cache.Name, describeCache(report.Cache))
 	}
 	for _, c := range report.Compilers {
 		line("%s", strings.TrimSuffix(c.Command[0]+": "+c.Version, " "))

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
@@ -15,6 +16,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 	"golang.org/x/net/http/httpguts"
+	"golang.org/x/sys/unix"
 
 	cacheserver "github.com/twincc/twincc/internal/executor/cache/remote"
 	"github.com/twincc/twincc/internal/executor/cluster"
@@ -36,6 +38,14 @@ var executorClient = sync.OnceValues(func() (*reapi.Client, error) {
 	return grpcClient("TWINCC_REMOTE_EXECUTOR")
 })
 
+// cacheClient is nil unless the shared cache is a server of the Remote Execution API, and not the executor.
+var cacheClient = sync.OnceValues(func() (*reapi.Client, error) {
+	if address := settings()["TWINCC_REMOTE_URL"]; !reapi.Speaks(address) || address == settings()["TWINCC_REMOTE_EXECUTOR"] {
+		return nil, nil
+	}
+	return grpcClient("TWINCC_REMOTE_URL")
+})
+
 // grpcClient is for the server whose address is in a setting.
 func grpcClient(setting string) (*reapi.Client, error) {
 	s := settings()
@@ -48,13 +58,21 @@ func grpcClient(setting string) (*reapi.Client, error) {
 		return nil, errors.New("TWINCC_REMOTE_TLS_KEY is set without TWINCC_REMOTE_TLS_CERTIFICATE")
 	}
 	client, err := reapi.New(reapi.Config{
-		URL: s[setting], Instance: s["TWINCC_REMOTE_INSTANCE"], Headers: headers, Timeout: timeout,
+		URL: s[setting], Instance: s["TWINCC_REMOTE_INSTANCE"], Headers: headers, Timeout: timeout, Version: version(), Build: buildID(),
 		CA: s["TWINCC_REMOTE_TLS_CA"], Certificate: s["TWINCC_REMOTE_TLS_CERTIFICATE"], Key: s["TWINCC_REMOTE_TLS_KEY"],
 	})
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", setting, err)
 	}
 	return client, nil
+}
+
+// buildID is the same for the commands of one terminal or CI job, which is as near as a command comes to knowing its build.
+func buildID() string {
+	host, _ := os.Hostname()
+	session, _ := unix.Getsid(0)
+	sum := sha256.Sum256(fmt.Append(nil, host, os.Getuid(), session))
+	return fmt.Sprintf("%x-%x-%x-%x-%x", sum[:4], sum[4:6], sum[6:8], sum[8:10], sum[10:16])
 }
 
 // pairs reads NAME=VALUE between commas, semicolons or line breaks. A name ends at the first of the separators.
@@ -102,7 +120,7 @@ func cacheServer() (cacheserver.Config, error) {
 		server.URL = s["TWINCC_REMOTE_EXECUTOR"]
 		server.GRPC, err = executorClient()
 	case reapi.Speaks(server.URL):
-		server.GRPC, err = grpcClient("TWINCC_REMOTE_URL")
+		server.GRPC, err = cacheClient()
 	case scheme != "http" && scheme != "https":
 		err = errors.New("TWINCC_REMOTE_URL does not begin with http://, https://, grpc:// or grpcs://")
 	}
@@ -118,12 +136,15 @@ func clusterConfig() (*cluster.Config, error) {
 	platform, platformErr := pairs("TWINCC_REMOTE_PLATFORM", "=")
 	timeout, timeoutErr := settings().Duration("TWINCC_REMOTE_ACTION_TIMEOUT", defaultActionTimeout)
 	caches, cachesErr := settings().Switch("TWINCC_CACHE", true)
+	storage, storageErr := cacheClient()
 	folder, err := cacheFolder()
 	if err != nil {
 		folder = filepath.Join(os.TempDir(), "twincc."+strconv.Itoa(os.Getuid()))
 	}
-	config := &cluster.Config{Client: client, Platform: platform, ActionTimeout: timeout, Uncached: !caches, Folder: cluster.FolderIn(folder)}
-	return config, cmp.Or(platformErr, timeoutErr, cachesErr)
+	config := &cluster.Config{
+		Client: client, Storage: storage, Platform: platform, ActionTimeout: timeout, Uncached: !caches, Folder: cluster.FolderIn(folder),
+	}
+	return config, cmp.Or(platformErr, timeoutErr, cachesErr, storageErr)
 }
 
 // printRemoteStats prints nothing if no command with this cache folder has used a cluster.

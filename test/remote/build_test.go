@@ -69,7 +69,7 @@ func TestNvcc(t *testing.T) {
 	x := p.serve().behind(call.pass)
 	p.words = []string{"nvcc", "-ccbin", "g++", "-arch=sm_75", "-lineinfo", "-Isecond", "k.cu"}
 	p.write("k.cu", "#include <value.h>\n__global__ void k(float *x) { int unused; *x *= VALUE; }\nvoid f() { k<<<1, 1>>>(0); }\n")
-	p.buildThere("front end sm_75 ran on", "ptxas sm_75 ran on", "back end host ran on")
+	p.buildThere("front end sm_75 ran on", "optimizer sm_75 ran on", "ptxas sm_75 ran on", "back end host ran on", "!runs whole")
 	first := x.takeReceived()
 
 	// GCC quotes the line that it warns of, which a worker cannot.

@@ -38,6 +38,12 @@ func TestHeaders(t *testing.T) {
 		"asked about by a flag": {
 			files: files{"second/value.h": "#if __has_include(CONFIG)" + choose, "first/extra.h": ""}, flags: "-DCONFIG=<extra.h>", want: listed,
 		},
+		"asked about by a pasted operator": {
+			files: files{
+				"second/value.h": "#define JOIN(a, b) a##b\n#if JOIN(__has_, include)(<extra.h>)" + choose, "first/extra.h": "",
+			},
+			want: listed,
+		},
 		"included by a computed name": {
 			files: files{"second/value.h": "#define NAME(x, y) <x##y.h>\n#include NAME(ex, tra)\n", "first/extra.h": "#define VALUE 3\n"}, want: listed,
 		},

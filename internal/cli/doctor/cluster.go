@@ -3,6 +3,7 @@ package doctor
 import (
 	"cmp"
 	"context"
+	"errors"
 	"os"
 	"slices"
 	"strings"
@@ -22,6 +23,8 @@ type Server struct {
 	Name, Version string
 	// TakesResults is set if this client may write to the shared cache.
 	TakesResults bool
+	// Storage names the server that holds its blobs, if that is another.
+	Storage string
 	// Problem is empty if it can run actions.
 	Problem string
 }
@@ -29,15 +32,22 @@ type Server struct {
 func (c *Cluster) greet(ctx context.Context) *Server {
 	capabilities, err := c.Client.Capabilities(ctx)
 	server := &Server{Name: c.Client.Name(), Version: capabilities.Version, TakesResults: capabilities.TakesResults}
-	switch {
-	case err != nil:
-		server.Problem = err.Error()
-	case !capabilities.Executes:
-		server.Problem = "it is only a cache, and runs no actions"
-	default:
-		// Builds need not wait out an earlier failure.
-		c.ForgetFailures()
+	if err == nil && !capabilities.Executes {
+		err = errors.New("it is only a cache, and runs no actions; name it in TWINCC_REMOTE_URL instead")
 	}
+	storage := c.Client
+	if err == nil {
+		storage, err = c.FindStorage(ctx)
+	}
+	if err != nil {
+		server.Problem = err.Error()
+		return server
+	}
+	if storage != c.Client {
+		server.Storage = storage.Name()
+	}
+	// Builds need not wait out an earlier failure.
+	c.ForgetFailures()
 	return server
 }
 

@@ -20,6 +20,8 @@ type Report struct {
 	Compilers []Compiler
 	// Server is nil if no cluster is set.
 	Server *Server
+	// Cache is nil unless a shared cache is set apart from the cluster.
+	Cache *Cache
 }
 
 // Compiler is one compiler and its trials.
@@ -29,8 +31,11 @@ type Compiler struct {
 	Trials  []Trial
 }
 
-// Works reports whether any trial succeeded, on the cluster too if there is one.
+// Works reports whether any trial succeeded, on the cluster too if there is one, and any shared cache answers.
 func (r Report) Works() bool {
+	if r.Cache != nil && r.Cache.Problem != "" {
+		return false
+	}
 	works := func(t Trial) bool {
 		return t.Problem == "" && (r.Server == nil || t.Remote != nil && t.Remote.Problem == "")
 	}

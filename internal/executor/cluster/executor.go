@@ -7,8 +7,10 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/twincc/twincc/internal/action"
@@ -17,11 +19,14 @@ import (
 	"github.com/twincc/twincc/internal/executor/cluster/sandbox"
 	"github.com/twincc/twincc/internal/executor/reapi"
 	"github.com/twincc/twincc/internal/loader"
+	"github.com/twincc/twincc/internal/tasks"
 )
 
 // Config is what the user says of a cluster.
 type Config struct {
-	Client   *reapi.Client
+	Client *reapi.Client
+	// Storage is the shared cache, if that is another server of the same API. It holds the blobs if Client does not.
+	Storage  *reapi.Client
 	Platform []reapi.Property
 	// ActionTimeout bounds the wait for one action, in the queue and on the worker.
 	ActionTimeout time.Duration
@@ -35,8 +40,10 @@ type Config struct {
 type Host struct {
 	Temp  *action.Temp
 	Trace *trace.Trace
-	// Local runs the programs that help to prepare an action.
+	// Local runs the programs that help to prepare an action, and the actions for which the cluster has no time.
 	Local action.Executor
+	// Target names the command's output, for the server's records.
+	Target string
 	// Environment is what a tool may read of the command's own. Nothing else is sent.
 	Environment []string
 	// Warn is for the user, and Remark for one who asked for detail.
@@ -50,6 +57,11 @@ type Executor struct {
 	disk headers.Disk
 	// sending lets one action at a time upload headers, which the others then need not.
 	sending sync.Mutex
+	// storage is nil until an action that holds finding has found it.
+	storage atomic.Pointer[reapi.Client]
+	finding sync.Mutex
+	// libraries has those that each tool loads.
+	libraries tasks.Memo[string, []string]
 
 	mutex  sync.Mutex
 	stats  Stats
@@ -71,6 +83,9 @@ func (e *Executor) Wrap(next action.Executor) action.Executor {
 		}
 		e.Remark(a.Name + " runs here, because " + e.reason(err))
 		e.count(Stats{Local: 1})
+		if local, hasRun := errors.AsType[*ranHere](err); hasRun {
+			return local.result, local.err
+		}
 		failure, hasFailed := errors.AsType[*failure](err)
 		if !hasFailed {
 			e.recordFailure(err)
@@ -95,7 +110,7 @@ func (e *Executor) reason(err error) string {
 	if staysHere(err) {
 		return err.Error()
 	}
-	return e.Client.Name() + ": " + err.Error()
+	return e.describe(err)
 }
 
 func unsuited(format string, args ...any) error {
@@ -107,7 +122,7 @@ func (e *Executor) run(ctx context.Context, a action.Action) (action.Result, err
 	if e.isBackingOff() {
 		return action.Result{}, errBackingOff
 	}
-	j := &job{Executor: e}
+	j := &job{Executor: e, action: a}
 	end := e.Trace.Job("remote " + a.Name)
 	defer func() { end(j.phases...) }()
 	request, err := e.requestFor(ctx, a)
@@ -141,9 +156,9 @@ func (e *Executor) run(ctx context.Context, a action.Action) (action.Result, err
 
 // requestFor sorts the files that an action is known to read into data, which is sent, and tools, which the worker must have.
 func (e *Executor) requestFor(ctx context.Context, a action.Action) (sandbox.Request, error) {
-	tools := loader.CompilerFiles(a.Args[0])
+	program, err := exec.LookPath(a.Args[0])
 	switch {
-	case len(tools) == 0 || !action.IsELF(tools[0]):
+	case err != nil || !action.IsELF(program):
 		return sandbox.Request{}, unsuited("%s is a script, which could run anything", a.Args[0])
 	case os.Getenv("LD_PRELOAD") != "":
 		return sandbox.Request{}, unsuited("LD_PRELOAD is set")
@@ -153,7 +168,8 @@ func (e *Executor) requestFor(ctx context.Context, a action.Action) (sandbox.Req
 		return sandbox.Request{}, unsuited("it writes a lasting file")
 	}
 	r := sandbox.Request{Action: a, Temp: e.Temp, Environment: e.Environment}
-	r.Args = append([]string{tools[0]}, a.Args[1:]...)
+	r.Args = append([]string{program}, a.Args[1:]...)
+	tools := []string{program}
 	for _, path := range a.Reads.Files {
 		// A plugin is opened by the loader, which knows nothing of an overlay.
 		if a.Remote.Overlay == nil || action.IsELF(path) {
@@ -162,9 +178,29 @@ func (e *Executor) requestFor(ctx context.Context, a action.Action) (sandbox.Req
 			return r, err
 		}
 	}
-	var err error
 	r.Tools, err = e.sum(ctx, tools)
+	if err != nil {
+		return r, err
+	}
+	libraries, err := e.sum(ctx, e.librariesOf(tools))
+	for _, library := range libraries {
+		library.IsProgram = false
+		r.Tools = append(r.Tools, library)
+	}
 	return r, err
+}
+
+// librariesOf lists all that some tools load. The system's count too: compilers fold constants with libm and MPFR.
+func (e *Executor) librariesOf(tools []string) []string {
+	var all []string
+	for _, tool := range tools {
+		all = append(all, e.libraries.Get(tool, func() []string {
+			paths, _ := loader.System().Libraries(tool)
+			return paths
+		})...)
+	}
+	slices.Sort(all)
+	return slices.Compact(all)
 }
 
 func (e *Executor) addFile(r *sandbox.Request, path string) error {

@@ -22,11 +22,17 @@ const (
 type health struct {
 	// AnyFailure is when anything last went wrong, and ServerFailure when the server as a whole did.
 	AnyFailure, ServerFailure time.Time
+	// LongQueue is when an action last had to wait for a worker.
+	LongQueue time.Time
 }
 
 // healthName depends on the settings, so that a user who has corrected them need not wait out the backoff.
 func (c Config) healthName() string {
-	return "health-" + reapi.NewBlob(fmt.Append(nil, c.Client.Name(), c.Client.Instance(), c.Platform)).Hash()[:16]
+	storage := ""
+	if c.Storage != nil {
+		storage = c.Storage.Name()
+	}
+	return "health-" + reapi.NewBlob(fmt.Append(nil, c.Client.Name(), storage, c.Client.Instance(), c.Platform)).Hash()[:16]
 }
 
 // ForgetFailures makes the next command try the cluster, and warn if it fails.

@@ -17,6 +17,9 @@ import (
 // job is one action on its way through the cluster.
 type job struct {
 	*Executor
+	action action.Action
+	// store holds its inputs and its result.
+	store  *reapi.Client
 	phases []trace.Phase
 	// cached is set if the last result came from the server's action cache.
 	cached bool
@@ -100,10 +103,15 @@ func (j *job) obtain(ctx context.Context, command reapi.Command) (reapi.Result, 
 	if err != nil {
 		return reapi.Result{}, err
 	}
+	j.store, err = j.findStorage(ctx)
+	if err != nil {
+		return reapi.Result{}, err
+	}
+	ctx = reapi.About(ctx, reapi.Subject{Action: a.Digest, Kind: string(j.action.Kind), Target: j.Target})
 	fresh := j.Uncached
 	if !fresh {
 		end := j.phase("look up")
-		result, err := j.Client.Lookup(ctx, a)
+		result, err := j.store.Lookup(ctx, a)
 		end(0)
 		if err == nil && result.Status == 0 {
 			result, err = j.download(ctx, result)
@@ -119,7 +127,7 @@ func (j *job) obtain(ctx context.Context, command reapi.Command) (reapi.Result, 
 	result, err := j.execute(ctx, a, fresh)
 	if errors.Is(err, reapi.ErrNotFound) || errors.Is(err, reapi.ErrUnfinished) {
 		// The server may have evicted a blob. Not all say so in the way that the API suggests, so it is asked again for all.
-		j.Client.Forget()
+		j.store.Forget()
 		return j.execute(ctx, a, true)
 	}
 	return result, err
@@ -130,10 +138,16 @@ func (j *job) execute(ctx context.Context, a reapi.Action, fresh bool) (reapi.Re
 		return reapi.Result{}, err
 	}
 	start := time.Now()
-	result, err := j.Client.Execute(ctx, a, fresh, j.ActionTimeout)
+	remoteCtx, withdraw := context.WithCancelCause(ctx)
+	defer withdraw(nil)
+	queue := j.watchQueue(ctx, withdraw)
+	result, err := j.Client.Execute(remoteCtx, a, fresh, j.ActionTimeout, queue.setQueued)
 	// The worker's clock is not ours, so the queue is all of the wait that the worker did not spend on the action.
 	wait := time.Since(start)
 	run := min(cmp.Or(result.Took, wait), wait)
+	if local := queue.end(); local != nil {
+		run, err = 0, local
+	}
 	j.phases = append(j.phases,
 		trace.Phase{Name: "queue", Start: start, Duration: wait - run},
 		trace.Phase{Name: "run", Start: start.Add(wait - run), Duration: run})
@@ -155,13 +169,13 @@ func (j *job) upload(ctx context.Context, blobs []reapi.Blob) error {
 		j.sending.Lock()
 		defer j.sending.Unlock()
 	}
-	missing, err := j.Client.Missing(ctx, blobs)
+	missing, err := j.store.Missing(ctx, blobs)
 	if err == nil && j.sendsHeaders && len(missing) > manyBlobs {
 		defer limit.WaitForLock(ctx, j.Folder.path("upload"), j.ActionTimeout)()
 		if j.isBackingOff() {
 			return errBackingOff
 		}
-		missing, err = j.Client.Missing(ctx, missing)
+		missing, err = j.store.Missing(ctx, missing)
 	}
 	if err != nil {
 		return err
@@ -170,7 +184,7 @@ func (j *job) upload(ctx context.Context, blobs []reapi.Blob) error {
 	for _, blob := range missing {
 		bytes += blob.Size
 	}
-	if err := j.Client.Upload(ctx, missing); err != nil {
+	if err := j.store.Upload(ctx, missing); err != nil {
 		// Record it before the lock is released, so that the commands that wait for it back off.
 		j.recordFailure(cmp.Or(ctx.Err(), err))
 		return err
@@ -182,7 +196,7 @@ func (j *job) upload(ctx context.Context, blobs []reapi.Blob) error {
 func (j *job) download(ctx context.Context, result reapi.Result) (reapi.Result, error) {
 	end, blobs := j.phase("download"), result.Blobs()
 	j.cached = result.Cached
-	if err := j.Client.Download(ctx, blobs); err != nil {
+	if err := j.store.Download(ctx, blobs); err != nil {
 		return result, err
 	}
 	var bytes int64

@@ -65,8 +65,26 @@ func capabilitiesOf(answer *pb.ServerCapabilities) (Capabilities, error) {
 	switch {
 	case low.GetMajor() > 2 || high.GetMajor() < 2:
 		return server, fmt.Errorf("it speaks version %s of the API, and twincc speaks 2", server.Version)
+	case len(cache.GetDigestFunctions()) == 0 && server.Executes:
+		// A scheduler may leave blobs to another server.
 	case !slices.Contains(cache.GetDigestFunctions(), pb.DigestFunction_SHA256):
 		return server, errors.New("it does not store blobs by SHA-256 (justbuild needs --compatible)")
 	}
 	return server, nil
+}
+
+// HasStorage reports whether the server offers the three services that hold an action's inputs and its result.
+// A scheduler may lack some of them, and its capabilities do not tell.
+func (c *Client) HasStorage(ctx context.Context) (bool, error) {
+	// No server has this blob or its result, so one that has a service says that it is missing.
+	absent := Blob{Digest: Digest{Size: 1}}
+	_, err := c.Missing(ctx, []Blob{absent})
+	if err == nil {
+		_, lookupErr := c.Lookup(ctx, Action{Digest: absent.Digest})
+		return !errors.Is(lookupErr, ErrUnimplemented) && !errors.Is(c.readStream(ctx, &absent), ErrUnimplemented), nil
+	}
+	if errors.Is(err, ErrUnimplemented) {
+		return false, nil
+	}
+	return false, err
 }

@@ -4,7 +4,6 @@ package reapi
 
 import (
 	"cmp"
-	"context"
 	"crypto/tls"
 	"crypto/x509"
 	"encoding/base64"
@@ -38,6 +37,8 @@ type Config struct {
 	CA, Certificate, Key string
 	// Timeout is how long a request may go unanswered.
 	Timeout time.Duration
+	// Version is twincc's. Build is the same for the commands of one build. The server is told both.
+	Version, Build string
 }
 
 // Client is one command's connection. It is safe for concurrent use.
@@ -79,7 +80,7 @@ func New(config Config) (*Client, error) {
 	}
 	target := net.JoinHostPort(address.Hostname(), cmp.Or(address.Port(), "443"))
 	c := &Client{config: config, name: address.Scheme + "://" + target, present: map[Digest]bool{}}
-	sent := headers{}
+	sent := map[string]string{}
 	if address.User != nil {
 		password, _ := address.User.Password()
 		sent["authorization"] = "Basic " + base64.StdEncoding.EncodeToString([]byte(address.User.Username()+":"+password))
@@ -90,7 +91,9 @@ func New(config Config) (*Client, error) {
 		// A server may quote a token without the "Bearer" before it.
 		c.secrets = append(c.secrets, value[strings.LastIndexByte(value, ' ')+1:])
 	}
-	c.connection = sync.OnceValues(func() (*grpc.ClientConn, error) { return config.dial(target, secure, sent) })
+	c.connection = sync.OnceValues(func() (*grpc.ClientConn, error) {
+		return config.dial(target, secure, headers{fixed: sent, version: config.Version, build: config.Build})
+	})
 	return c, nil
 }
 
@@ -99,6 +102,9 @@ func (c *Client) Name() string { return c.name }
 
 // Instance is the name of the server's instance, which may be empty.
 func (c *Client) Instance() string { return c.config.Instance }
+
+// Timeout is how long a request may go unanswered.
+func (c *Client) Timeout() time.Duration { return c.config.Timeout }
 
 // windowBytes spares a large download the round trips in which gRPC would find out how much may be in flight.
 const windowBytes = 4 << 20
@@ -160,12 +166,3 @@ func readPEM(path string) ([]byte, error) {
 	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
 	return text, err
 }
-
-// headers implements credentials.PerRPCCredentials.
-type headers map[string]string
-
-func (h headers) GetRequestMetadata(context.Context, ...string) (map[string]string, error) {
-	return h, nil
-}
-
-func (headers) RequireTransportSecurity() bool { return false }

@@ -160,7 +160,7 @@ func TestExecuteRetriesWhatMayPass(t *testing.T) {
 				calls <- map[string]string{"": "E", "op": "W"}[name]
 				return c.steps[min(len(calls), len(c.steps))-1](send)
 			}}
-			result, err := server.start().Execute(t.Context(), Action{}, false, time.Minute)
+			result, err := server.start().Execute(t.Context(), Action{}, false, time.Minute, func(bool) {})
 			var made []string
 			for len(calls) > 0 {
 				made = append(made, <-calls)

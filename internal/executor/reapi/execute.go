@@ -18,7 +18,8 @@ import (
 
 // Execute has a worker run an action whose blobs the server has, and waits for it within a limit that includes
 // the queue. With fresh, the action cache is not asked. An action that fails is only a Result with a Status.
-func (c *Client) Execute(ctx context.Context, a Action, fresh bool, limit time.Duration) (Result, error) {
+// With each news of the action, it tells inQueue whether that still waits for a worker.
+func (c *Client) Execute(ctx context.Context, a Action, fresh bool, limit time.Duration, inQueue func(bool)) (Result, error) {
 	conn, err := c.connection()
 	if err != nil {
 		return Result{}, err
@@ -30,7 +31,7 @@ func (c *Client) Execute(ctx context.Context, a Action, fresh bool, limit time.D
 	go c.watch(ctx, giveUp)
 
 	request := &pb.ExecuteRequest{InstanceName: c.config.Instance, ActionDigest: a.Digest.Message(), SkipCacheLookup: fresh}
-	op := operation{conn: conn, request: request}
+	op := operation{conn: conn, request: request, inQueue: inQueue}
 	defer op.cancel(ctx)
 	for attempt := 1; ; attempt++ {
 		resumed := op.name != ""
@@ -89,6 +90,7 @@ func (c *Client) watch(ctx context.Context, giveUp context.CancelCauseFunc) {
 type operation struct {
 	conn    *grpc.ClientConn
 	request *pb.ExecuteRequest
+	inQueue func(bool)
 	// name is set while the server is at work on it.
 	name string
 	// lasted is how long the last stream was open.
@@ -126,8 +128,12 @@ func (op *operation) await(ctx context.Context) (*pb.ExecuteResponse, error) {
 			return responseOf(update)
 		}
 		op.name = update.GetName()
+		// A server that tells no stage, such as justbuild, answers when it starts on the action.
 		var progress pb.ExecuteOperationMetadata
-		if update.GetMetadata().UnmarshalTo(&progress) == nil && progress.GetStage() == pb.ExecutionStage_EXECUTING && op.started.IsZero() {
+		_ = update.GetMetadata().UnmarshalTo(&progress)
+		stage := progress.GetStage()
+		op.inQueue(stage == pb.ExecutionStage_QUEUED || stage == pb.ExecutionStage_CACHE_CHECK)
+		if stage == pb.ExecutionStage_EXECUTING && op.started.IsZero() {
 			op.started = time.Now()
 		}
 	}

@@ -27,6 +27,8 @@ var (
 	ErrRefused = errors.New("it refuses")
 	// ErrUnsendable is for what the API or the server has no room for, such as a name that is not UTF-8.
 	ErrUnsendable = errors.New("it cannot be sent")
+	// ErrUnimplemented is for a service that the server does not offer.
+	ErrUnimplemented = errors.New("it does not offer all the services that twincc needs")
 	// ErrUnfinished is for an action that a server took and could not see through. Others may fare better.
 	ErrUnfinished = errors.New("it could not finish an action")
 
@@ -123,6 +125,8 @@ func (c *Client) explain(ctx context.Context, err error) error {
 		return fmt.Errorf("%w the credentials (%s)", ErrRefused, failure.Code())
 	case codes.ResourceExhausted:
 		return fmt.Errorf("%w, being full (%.*s)", ErrRefused, maxQuoted, message)
+	case codes.Unimplemented:
+		return fmt.Errorf("%w (%.*s)", ErrUnimplemented, maxQuoted, message)
 	case codes.Unavailable:
 		return fmt.Errorf("it is not available (%.*s)", maxQuoted, message)
 	}

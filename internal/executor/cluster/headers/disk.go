@@ -31,6 +31,8 @@ type Contents struct {
 	usesClock func() bool
 	// queries has the uses of each operator, such as __has_include.
 	queries tasks.Memo[string, includes.Queries]
+	// pieces has the words that are part of a list of operators.
+	pieces tasks.Memo[string, map[string]bool]
 }
 
 // scan sorts a file's directives.
@@ -68,6 +70,16 @@ func (c *Contents) uses(operator string) includes.Queries {
 			q.Add(d, operator)
 		}
 		return q
+	})
+}
+
+func (c *Contents) piecesOf(operators []string) map[string]bool {
+	return c.pieces.Get(strings.Join(operators, " "), func() map[string]bool {
+		pieces := map[string]bool{}
+		for _, d := range c.scan().others {
+			d.Pieces(operators, pieces)
+		}
+		return pieces
 	})
 }
 

@@ -236,11 +236,18 @@ func (g *Guess) Doubt(read []string) string {
 			}
 		}
 	}
+	pieces := map[string]bool{}
 	for _, file := range files {
+		maps.Copy(pieces, file.piecesOf(g.operators))
 		for _, d := range file.scan().others {
 			if expanded[d.Defines()] {
 				return "the macro " + d.Defines() + " is part of an operand of __has_include"
 			}
+		}
+	}
+	for _, operator := range g.operators {
+		if includes.CanPaste(operator, pieces) {
+			return "macros could paste " + operator + " together"
 		}
 	}
 	return ""

@@ -35,7 +35,7 @@ func launch(tools []Tool, m *mirror, command []string) ([]string, error) {
 		links = append(links, strings.Repeat("../", strings.Count(place, "/"))+m.links[place], m.fromStart(place))
 	}
 	args := []string{"/bin/sh", "-c", script, "twincc", reapi.NewBlob([]byte(strings.Join(sums, "\n"))).Hash()}
-	for _, list := range [][]string{paths, sums, copies, joins, links} {
+	for _, list := range [][]string{paths, sums, m.foldersToWriteIn(), copies, joins, links} {
 		text := strings.Join(list, "\n")
 		if strings.Count(text, "\n") > max(len(list)-1, 0) {
 			return nil, fmt.Errorf("%w: a path has a line break in it", ErrUnsuited)

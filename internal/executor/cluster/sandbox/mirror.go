@@ -154,6 +154,20 @@ func (m *mirror) addTemporary(path string, data []byte) {
 	addPieces(m.tree.Folder(m.joins[place]), data)
 }
 
+// foldersToWriteIn lists those in which the worker is to make something, and all above them, each after its parent.
+// It leaves out the working folder and those above it, which lead to the outputs and so are the action's own.
+func (m *mirror) foldersToWriteIn() []string {
+	folders := map[string]bool{}
+	for _, made := range []map[string]string{m.copies, m.joins, m.links} {
+		for place := range made {
+			for place = filepath.Dir(place); place != "." && !strings.HasPrefix(m.start+"/", place+"/"); place = filepath.Dir(place) {
+				folders[m.fromStart(place)] = true
+			}
+		}
+	}
+	return slices.Sorted(maps.Keys(folders))
+}
+
 // fromStart returns the path by which the command reaches a place.
 func (m *mirror) fromStart(place string) string {
 	return strings.Repeat("../", strings.Count(m.start, "/")+1) + place

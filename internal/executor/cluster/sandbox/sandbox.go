@@ -33,7 +33,7 @@ type Tool struct {
 	Path string
 	// Sum is the line that cksum prints for it.
 	Sum string
-	// IsProgram is set on a program or a library, and not on data.
+	// IsProgram is set if its folder belongs on PATH.
 	IsProgram bool
 }
 
