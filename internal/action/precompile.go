@@ -18,6 +18,8 @@ type Precompiler func(a Action, exec Executor, temp *Temp) (*Precompilation, rea
 
 // Precompilation is a Precompiler's answer for one action.
 type Precompilation struct {
+	// Name is what messages say the header is for, if that is not the action's Side.
+	Name string
 	// Flags are the words of the action that a header depends on. Sources with equal Flags can share headers.
 	Flags []string
 	// QuotedFolders (-iquote) and AngledFolders (-I) are the include folders that Flags leaves out.
@@ -25,6 +27,8 @@ type Precompilation struct {
 	QuotedFolders, AngledFolders []string
 	// Cuts are in the order of the source.
 	Cuts []Cut
+	// MakingCost is what making and checking a header cost beyond the work that it replaces, as a share of that work.
+	MakingCost float64
 	Steps
 }
 

@@ -47,7 +47,7 @@ func (k Kind) Cure() string {
 		Clock:          "set SOURCE_DATE_EPOCH",
 		Unseen:         "move that code or flag to one small file",
 		Racing:         "make the compile depend on the step that writes the file",
-		NotWorthIt:     "under clang, begin the sources of a target with the same includes",
+		NotWorthIt:     "begin the sources of a target with the same includes",
 		Flag:           "give the flag only to the files that need it",
 		DebugTypes:     "use -gline-tables-only where backtraces and profiles are enough",
 		Colour:         "mend the warnings, or pass -fno-color-diagnostics",

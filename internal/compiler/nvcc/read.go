@@ -84,7 +84,7 @@ func (u *unit) preprocess(ctx context.Context) (err error) {
 	}
 	err = tasks.InOrder(ctx, len(sides), func(ctx context.Context, i int) error {
 		s := sides[i]
-		r, err := u.runPlanned(ctx, s.preprocess, u.preprocessor(s.preprocess, s.name))
+		r, err := u.runPlanned(ctx, s.preprocess, u.withPreamble(u.preprocessor(s.preprocess, s.name)))
 		if err != nil {
 			return err
 		}

@@ -10,8 +10,8 @@ import (
 // A header is made only where it is expected to save more than it costs. Both are measured in bytes
 // to parse, which this file calls weight. What earlier compiles did is taken to predict what later ones will do.
 const (
-	// makingCost is what making and checking a header cost beyond the parse that it replaces, as a share of that parse.
-	makingCost = 0.4
+	// tolerableLoss is the share of the parsing so far that a header may waste, if the sources that it was made for never come.
+	tolerableLoss = 0.2
 	// editsAhead is how often a file that has been edited is expected to be edited again.
 	editsAhead = 8
 	// nearlyAll is the share of a header's weight that is as good as the whole. The shorter header then wins:
@@ -21,7 +21,8 @@ const (
 
 // situation is what is known of a source when it is about to be compiled.
 type situation struct {
-	cuts []action.Cut
+	cuts       []action.Cut
+	makingCost float64
 	// now is this visit, last is the source's previous one, and others are the latest of other sources.
 	now, last visit
 	others    []visit
@@ -33,6 +34,28 @@ type situation struct {
 	changedAt, headersChangedAt time.Time
 	// edited are the cuts that hold a changed header.
 	edited []uint64
+	// unbuilt counts the sources in this one's folder that have no visit.
+	unbuilt int
+}
+
+// isEdit reports whether the source has changed and is rebuilt by itself. Anything else is part of a build.
+func (s situation) isEdit() bool {
+	return !s.changedAt.IsZero() && !slices.ContainsFunc(s.others, func(v visit) bool { return v.At.After(s.changedAt) })
+}
+
+// coming counts the sources that this build will probably still compile: those beside this
+// one that were never built, and those that began with a header that has changed since.
+func (s situation) coming() int {
+	isOutdated := func(cut uint64) bool {
+		return slices.Contains(s.edited, cut) || slices.Contains(s.last.Cuts, cut) && !slices.Contains(s.now.Cuts, cut)
+	}
+	count := s.unbuilt
+	for _, v := range s.others {
+		if v.At.Before(s.headersChangedAt) && slices.ContainsFunc(v.Cuts, isOutdated) {
+			count++
+		}
+	}
+	return count
 }
 
 // choose returns the cut that should have a header. That may be the one which has, or -1 for none.
@@ -48,20 +71,23 @@ func (s situation) choose() int {
 			return cut
 		}
 	}
-	// A file that has changed and is rebuilt by itself is being edited. Anything else is part of a build.
-	isEdit := !s.changedAt.IsZero() && !slices.ContainsFunc(others, func(v visit) bool { return v.At.After(s.changedAt) })
+	isEdit, coming := s.isEdit(), s.coming()
+	// Many edits stay the only one. A header that one more would not repay waits for the second.
+	if isEdit && s.makingCost > 1 && !s.last.IsEdit {
+		return s.built
+	}
 	best, bestGain, bestWeight := s.built, 0.0, s.builtWeight
 	for cut := s.built + 1; cut < s.rejected; cut++ {
 		id := s.now.Cuts[cut]
 		if s.rejected < len(s.cuts) && !s.cuts[cut].Fallback || isEdit && slices.Contains(s.edited, id) {
 			continue
 		}
-		uses, weight := editsAhead, s.last.weightOf(id)
+		uses, weight := float64(editsAhead), s.last.weightOf(id)
 		if !isEdit {
-			uses, weight = usesInBuild(others, id)
+			uses, weight = s.usesInBuild(others, id, coming)
 		}
 		// Making a longer header parses again what the built one holds.
-		gain := float64(int64(uses)*(weight-s.builtWeight)-s.builtWeight) - makingCost*float64(weight)
+		gain := uses*float64(weight-s.builtWeight) - float64(s.builtWeight) - s.makingCost*float64(weight)
 		if weight > 0 && gain > bestGain && nearlyAll*float64(weight) > float64(bestWeight) {
 			best, bestGain, bestWeight = cut, gain, weight
 		}
@@ -69,13 +95,21 @@ func (s situation) choose() int {
 	return best
 }
 
-// usesInBuild expects as many more sources to begin with a cut as have done so, less one: that two files
-// begin alike does not show a pattern. The weight is 0 until one of them has finished.
-func usesInBuild(others []visit, cut uint64) (uses int, weight int64) {
+// usesInBuild expects the coming sources to begin with a cut as often as the others have. Or it expects as many more as have done so, less
+// one, if it can afford to be wrong. That two files begin alike does not show a pattern. The weight is 0 until one of them has finished.
+func (s situation) usesInBuild(others []visit, cut uint64, coming int) (uses float64, weight int64) {
+	var seen float64
 	for _, v := range others {
 		if slices.Contains(v.Cuts, cut) && !v.Obstacle.Exists() {
-			uses, weight = uses+1, max(weight, v.weightOf(cut))
+			seen, weight = seen+1, max(weight, v.weightOf(cut))
 		}
 	}
-	return uses - 1, weight
+	if seen < 2 {
+		return 0, weight
+	}
+	uses = float64(coming) * seen / float64(len(others)+1)
+	if s.makingCost <= tolerableLoss*seen {
+		uses = max(uses, seen-1)
+	}
+	return uses, weight
 }

@@ -1,6 +1,8 @@
 package pch
 
 import (
+	"cmp"
+	"slices"
 	"testing"
 	"time"
 
@@ -21,6 +23,7 @@ func TestChoose(t *testing.T) {
 	}
 	running, last := visit{At: now, Cuts: ids[:4]}, finished(4, 1)[0]
 	warned := visit{At: now, Cuts: ids, Weights: weights, Obstacle: warnings}
+	stale := slices.Repeat([]visit{{At: before.Add(-time.Hour), Cuts: ids[:4]}}, 9)
 	cases := map[string]struct {
 		situation
 		want int
@@ -44,11 +47,18 @@ func TestChoose(t *testing.T) {
 		"includes edited":        {situation{last: finished(1, 1)[0], changedAt: now}, 1},
 		"header edited":          {situation{last: last, changedAt: now, edited: ids[2:]}, 1},
 		"own header is rejected": {situation{last: last, changedAt: now, rejected: 4}, 2},
+		"costly, third of three": {situation{makingCost: 3, others: finished(3, 2)}, -1},
+		"costly, third of many":  {situation{makingCost: 3, others: finished(3, 2), unbuilt: 13}, 3},
+		"costly, after many":     {situation{makingCost: 3, others: finished(3, 16)}, 3},
+		"costly, header edited":  {situation{makingCost: 3, others: append(finished(3, 2), stale...), edited: ids[3:], changedAt: before, headersChangedAt: before}, 3},
+		"costly, first edit":     {situation{makingCost: 3, last: last, changedAt: now}, -1},
+		"costly, second edit":    {situation{makingCost: 3, last: visit{Cuts: ids, Weights: weights, IsEdit: true}, changedAt: now}, 3},
 		"library is rejected":    {situation{last: last, changedAt: now, rejected: 2}, 0},
 	}
 	for name, c := range cases {
 		// The table counts built from one, and leaves rejected out, so that zero means none.
 		c.cuts, c.now, c.built = cuts, visit{At: now, Cuts: ids}, c.built-1
+		c.makingCost = cmp.Or(c.makingCost, 0.4)
 		if c.built >= 0 {
 			c.builtWeight = weights[c.built]
 		}

@@ -66,7 +66,7 @@ func (c *compile) make(ctx context.Context, cut int, earlier []visit) *header {
 	key := c.keys[cut]
 	sample, hasSample := c.findSample(cut, earlier)
 	a := c.Make(cut, c.source.Draft(key))
-	a.Name, a.Kind, a.Side = "preamble "+c.action.Side, action.Precompiling, c.action.Side
+	a.Name, a.Kind, a.Side = "preamble "+c.Name, action.Precompiling, c.action.Side
 	// The lock is taken only once the action can start. Until then another command, which has a core to spare, may take it.
 	var unlock func()
 	var started bool
@@ -147,7 +147,7 @@ func (c *compile) keep(cut int, h *header, source *action.Source) *header {
 		if err != nil {
 			return nil
 		}
-		c.source.Tell("made a preamble for " + c.action.Side)
+		c.source.Tell("made a preamble for " + c.Name)
 	}
 	c.source.Add(store.Query{Key: c.keys[cut]}, snapshots, h)
 	return c.find(cut)

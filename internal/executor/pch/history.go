@@ -22,6 +22,7 @@ type visit struct {
 	// Cuts has an id for each of its cuts. Making is the id of the one whose header it is making now, or 0.
 	Cuts   []uint64
 	Making uint64
+	IsEdit bool
 	// The rest is set once it has finished. Weights has the bytes before each cut.
 	Weights  []int64
 	CPU      time.Duration
@@ -71,14 +72,32 @@ func (c *compile) beginVisit(ctx context.Context, s *situation) (cut int) {
 	c.source.Get(store.KeyOf(recordKey{c.flags, c.visit.Source}), &last)
 	s.now, s.last = c.visit, last.Visit
 	c.addChanges(s, last)
+	siblings := siblingsOf(c.visit.Source)
 	c.publishVisit(ctx, func(others []visit) {
-		s.others = others
+		for _, v := range others {
+			delete(siblings, v.Source)
+		}
+		s.others, s.unbuilt = others, len(siblings)
+		c.visit.IsEdit = s.isEdit()
 		cut = s.choose()
 		if cut > s.built {
 			c.visit.Making = c.visit.Cuts[cut]
 		}
 	})
 	return cut
+}
+
+// siblingsOf returns the other files in a source's folder that have its extension.
+func siblingsOf(source string) map[string]bool {
+	siblings := map[string]bool{}
+	// A folder that cannot be listed promises nothing.
+	entries, _ := os.ReadDir(filepath.Dir(source))
+	for _, entry := range entries {
+		if filepath.Ext(entry.Name()) == filepath.Ext(source) && entry.Name() != filepath.Base(source) {
+			siblings[filepath.Join(filepath.Dir(source), entry.Name())] = true
+		}
+	}
+	return siblings
 }
 
 func (c *compile) addChanges(s *situation, last record) {

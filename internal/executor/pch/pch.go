@@ -9,6 +9,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/twincc/twincc/internal/action"
@@ -80,7 +81,7 @@ type (
 	flagsKey struct{ Flags, Environment []string }
 	cutKey   struct {
 		Flags   store.Key
-		Text    [sha256.Size]byte
+		Text    []byte
 		Context []string
 	}
 )
@@ -93,13 +94,22 @@ func (e *Executor) Run(ctx context.Context, a action.Action) (action.Result, err
 	precompilation, why := a.Precompiler(a, e.next, e.source.Temp)
 	why = cmp.Or(why, e.distrust())
 	if why.Exists() {
-		e.countMiss(a.Side, why)
+		e.countMiss(a.Side, a.Side, why)
 		return e.next.Run(ctx, a)
 	}
 	c := &compile{Executor: e, Precompilation: precompilation, action: a}
+	c.Name = cmp.Or(c.Name, a.Side)
 	c.flags = store.KeyOf(flagsKey{c.Flags, cache.ToolEnvironment()})
+	// A text may be megabytes long, and usually goes on from that of the cut before.
+	sum, hashed := sha256.New(), ""
 	for _, cut := range c.Cuts {
-		c.keys = append(c.keys, store.KeyOf(cutKey{c.flags, sha256.Sum256(spill.AsBytes(cut.Text)), cut.Context}))
+		more, goesOn := strings.CutPrefix(cut.Text, hashed)
+		if !goesOn {
+			sum.Reset()
+		}
+		sum.Write(spill.AsBytes(more))
+		hashed = cut.Text
+		c.keys = append(c.keys, store.KeyOf(cutKey{c.flags, sum.Sum(nil), cut.Context}))
 	}
 	result, err := c.run(ctx)
 	if err == nil && !result.Failed() {
@@ -111,7 +121,7 @@ func (e *Executor) Run(ctx context.Context, a action.Action) (action.Result, err
 func (c *compile) run(ctx context.Context) (action.Result, error) {
 	h, why := c.findOrMake(ctx)
 	if h == nil && ctx.Err() == nil {
-		c.countMiss(c.action.Side, why)
+		c.miss(why)
 	}
 	if c.plain != nil {
 		return c.plain()
@@ -133,7 +143,7 @@ func (c *compile) run(ctx context.Context) (action.Result, error) {
 	case why.Kind == reason.OtherResult:
 		c.Distrust(why.Text)
 	case why.Exists():
-		c.countMiss(c.action.Side, why)
+		c.miss(why)
 	case result.Preamble != nil && len(result.Preamble.Doubts) > 0:
 		return c.settle(ctx, result, h)
 	default:
@@ -154,7 +164,7 @@ func (c *compile) settle(ctx context.Context, result action.Result, h *header) (
 	if len(doubts) == 0 {
 		return c.accept(result, h)
 	}
-	c.countMiss(c.action.Side, reason.New(reason.LostMessage, "it might hide an error about %s, which no earlier source used", mangle.Readable(doubts[0])))
+	c.miss(reason.New(reason.LostMessage, "it might hide an error about %s, which no earlier source used", mangle.Readable(doubts[0])))
 	plain, err := c.next.Run(ctx, c.action)
 	switch {
 	case err != nil || plain.Failed():
@@ -171,7 +181,7 @@ func (c *compile) settle(ctx context.Context, result action.Result, h *header) (
 // accept makes the result of a run on a header the action's own.
 func (c *compile) accept(result action.Result, h *header) (action.Result, error) {
 	c.count(c.action.Side, store.Tally{Hits: 1, Saved: h.CPU})
-	c.source.Tell("used a preamble for " + c.action.Side)
+	c.source.Tell("used a preamble for " + c.Name)
 	result.CPU += h.CPU
 	if p := result.Preamble; p != nil {
 		p.ID, p.Snapshots, p.Sought = h.File.Key, h.snapshots, h.Sought
@@ -181,8 +191,8 @@ func (c *compile) accept(result action.Result, h *header) (action.Result, error)
 
 // findOrMake returns the header to use, or else why there is none.
 func (c *compile) findOrMake(ctx context.Context) (*header, reason.Reason) {
-	end := c.source.Trace.Span("look up preamble "+c.action.Side, nil)
-	s := situation{cuts: c.Cuts, built: -1, rejected: len(c.Cuts)}
+	end := c.source.Trace.Span("look up preamble "+c.Name, nil)
+	s := situation{cuts: c.Cuts, makingCost: c.MakingCost, built: -1, rejected: len(c.Cuts)}
 	why := reason.New(reason.NotWorthIt, "nothing shows yet that one would be used again")
 	var built *header
 	for cut := len(c.Cuts) - 1; cut >= 0 && built == nil; cut-- {
@@ -209,7 +219,7 @@ func (c *compile) findOrMake(ctx context.Context) (*header, reason.Reason) {
 		}
 	}
 	if built != nil && why.Kind != reason.NotWorthIt {
-		c.source.Explain("a shorter preamble for "+c.action.Side, why)
+		c.source.Explain("a shorter preamble for "+c.Name, why)
 	}
 	return built, why
 }
@@ -219,7 +229,9 @@ func (e *Executor) count(side string, t store.Tally) {
 	e.source.Count(t)
 }
 
-func (e *Executor) countMiss(side string, why reason.Reason) {
+func (e *Executor) countMiss(side, name string, why reason.Reason) {
 	e.count(side, store.Tally{Misses: 1})
-	e.source.Explain("no preamble for "+side, why)
+	e.source.Explain("no preamble for "+name, why)
 }
+
+func (c *compile) miss(why reason.Reason) { c.countMiss(c.action.Side, c.Name, why) }

@@ -11,6 +11,10 @@ import (
 // endsOf estimates, for each cut, how many of the headers that a compile listed come before it.
 // A cut ends at the first header that only a later cut includes. A wrong guess can cost time, and nothing else.
 func (c *compile) endsOf(headers []string) []int {
+	// A temporary file is preprocessed already up to its last cut.
+	if len(c.Cuts) > 0 && len(c.Cuts[0].Within) == 0 {
+		return make([]int, len(c.Cuts))
+	}
 	// A header that an earlier one includes was probably read there, and not where the source names it.
 	firstIncluder := map[string]int{}
 	for at, path := range slices.Backward(headers) {

@@ -15,6 +15,7 @@ import (
 	"github.com/twincc/twincc/internal/action/reason"
 	"github.com/twincc/twincc/internal/compiler/clang"
 	"github.com/twincc/twincc/internal/compiler/clang/cc1"
+	"github.com/twincc/twincc/internal/compiler/prefix"
 	"github.com/twincc/twincc/internal/format/llvmir"
 	"github.com/twincc/twincc/internal/model/mangle"
 	"github.com/twincc/twincc/internal/source/depfile"
@@ -39,12 +40,12 @@ func (p *frontEnd) emit(ctx context.Context, a action.Action, edits cc1.Edits) (
 }
 
 // showing makes a compile find a text at the path of a level's header.
-func (p *frontEnd) showing(a action.Action, level Level, text string) action.Action {
-	return cc1.Showing(a, level.headerPath(), p.temp.File(".h", []byte(text)), p.temp)
+func (p *frontEnd) showing(a action.Action, level prefix.Level, text string) action.Action {
+	return cc1.Showing(a, headerPath(level), p.temp.File(".h", []byte(text)), p.temp)
 }
 
 // showingHeader makes a compile find the text that a level's header is made from.
-func (p *frontEnd) showingHeader(a action.Action, level Level) action.Action {
+func (p *frontEnd) showingHeader(a action.Action, level prefix.Level) action.Action {
 	a = cc1.Showing(a, popsPath, p.temp.File(".h", []byte(popsText())), p.temp)
 	return p.showing(a, level, level.Text()+`#include "`+popsPath+"\"\n")
 }
@@ -61,7 +62,7 @@ func (p *frontEnd) runAfter(ctx context.Context, a action.Action, pre *preamble)
 		a = cc1.With(a, nil, pre.mapsBack(p.job)...)
 	}
 	edits := cc1.Edits{}
-	maps.Copy(edits, p.files.shown)
+	maps.Copy(edits, p.files.Shown)
 	for depth, part := range pre.Parts {
 		switch {
 		case part.End == part.Start:

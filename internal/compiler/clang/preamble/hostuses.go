@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/twincc/twincc/internal/compiler/prefix"
 	"github.com/twincc/twincc/internal/format/llvmir"
 	"github.com/twincc/twincc/internal/model/mangle"
 )
@@ -76,7 +77,7 @@ func mayBeDeclaredIn(headers []string, g *llvmir.Global) bool {
 		return slices.ContainsFunc(headers, func(header string) bool { return filepath.Base(header) == filepath.Base(file) })
 	}
 	name, _, _ := strings.Cut(spelled(g), "<")
-	return mentionsWord(headers, name[strings.LastIndexByte(name, ':')+1:])
+	return prefix.MentionsWord(headers, name[strings.LastIndexByte(name, ':')+1:])
 }
 
 // replaying returns code that uses the variables on the host.

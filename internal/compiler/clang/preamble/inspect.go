@@ -13,6 +13,7 @@ import (
 	"github.com/twincc/twincc/internal/action/reason"
 	"github.com/twincc/twincc/internal/compiler/clang/cc1"
 	"github.com/twincc/twincc/internal/compiler/clang/plan"
+	"github.com/twincc/twincc/internal/compiler/prefix"
 	"github.com/twincc/twincc/internal/source/cpptext"
 )
 
@@ -52,7 +53,7 @@ type lostState struct {
 }
 
 // inspect preprocesses a level. The headers are those that making it has read.
-func (p *frontEnd) inspect(ctx context.Context, level Level, headers []string) (inspection, error) {
+func (p *frontEnd) inspect(ctx context.Context, level prefix.Level, headers []string) (inspection, error) {
 	// One of clang's own headers leaves a macro pushed. No other file uses that macro, so they are not scanned.
 	isClangs := func(path string) bool {
 		return strings.HasPrefix(path, p.job.Value("-resource-dir")+"/include/__clang_")
@@ -61,7 +62,7 @@ func (p *frontEnd) inspect(ctx context.Context, level Level, headers []string) (
 	if rejected.Exists() {
 		return inspection{rejected: rejected}, nil
 	}
-	job := p.job.Without(slices.Concat(plan.Actions, perFileFlags, cc1.EmbedFlags(p.job))...).With("-E", "-w").WithInput(p.job.Language(), level.headerPath())
+	job := p.job.Without(slices.Concat(plan.Actions, perFileFlags, cc1.EmbedFlags(p.job))...).With("-E", "-w").WithInput(p.job.Language(), headerPath(level))
 	for _, macro := range placeMacros {
 		// The value is a string, so that a use in an #if or in token pasting gives an error that quotes it.
 		job = job.With("-D", macro+"="+strconv.Quote(macroMark+macro))
@@ -89,21 +90,15 @@ func (p *frontEnd) inspect(ctx context.Context, level Level, headers []string) (
 
 // scanUnprinted looks for the pragmas that the preprocessor obeys and does not print.
 // It returns the macros that may have been pushed, and those that system headers mark for a warning.
-func scanUnprinted(headers, own []string) (pushedMacros, annotated []string, rejected reason.Reason) {
-	pushed := map[string]bool{}
+func scanUnprinted(headers, own []string) (pushed, annotated []string, rejected reason.Reason) {
 	for _, path := range headers {
 		data, _ := os.ReadFile(path)
 		text := string(data)
-		for _, after := range strings.Split(text, "push_macro")[1:] {
-			operand, isPragma := strings.CutPrefix(strings.TrimLeft(after, " \t"), "(")
-			name, _, _ := strings.Cut(operand, ")")
-			name = strings.TrimSpace(name)
-			if bare := strings.Trim(name, `\"`); isPragma && bare != name && firstToken(bare).IsIdentifier() && firstToken(bare).Text == bare {
-				pushed[bare] = true
-			} else if isPragma && name != "" {
-				return nil, nil, reason.New(reason.Text, "%s has a #pragma push_macro whose macro twincc cannot tell", path)
-			}
+		names, ok := prefix.PushedMacros(text)
+		if !ok {
+			return nil, nil, reason.New(reason.Text, "%s has a #pragma push_macro whose macro twincc cannot tell", path)
 		}
+		pushed = append(pushed, names...)
 		for _, pragma := range []string{"clang deprecated", "clang final", "clang restrict_expansion", "clang max_tokens"} {
 			for _, after := range strings.Split(text, "pragma "+pragma)[1:] {
 				if slices.Contains(own, path) {
@@ -113,7 +108,7 @@ func scanUnprinted(headers, own []string) (pushedMacros, annotated []string, rej
 			}
 		}
 	}
-	return slices.Sorted(maps.Keys(pushed)), annotated, reason.Reason{}
+	return slices.Compact(slices.Sorted(slices.Values(pushed))), annotated, reason.Reason{}
 }
 
 func unknownPragma(path, pragma string) reason.Reason {
@@ -121,12 +116,12 @@ func unknownPragma(path, pragma string) reason.Reason {
 }
 
 // probing returns a level's text with a mark before each directive, and then a pop of each macro, which does nothing unless it is still pushed.
-func probing(l Level, pushed []string) string {
+func probing(l prefix.Level, pushed []string) string {
 	var b strings.Builder
 	for i, d := range l.Directives {
 		fmt.Fprintf(&b, "%s%d\n%s\n", directiveMark, i, d.Text)
 	}
-	b.WriteString(l.closing())
+	b.WriteString(l.Closing())
 	for _, name := range pushed {
 		fmt.Fprintf(&b, "#undef %s\n#define %[1]s %s\n#pragma pop_macro(%[1]q)\n%[3]s%[1]q %[1]s\n#undef %[1]s\n", name, notPushed, poppedMark)
 	}

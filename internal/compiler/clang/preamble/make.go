@@ -18,7 +18,7 @@ import (
 func (p *frontEnd) Make(cut int, output string) action.Action {
 	level := p.levels[cut]
 	job := p.job.Without(slices.Concat(plan.Actions, cc1.EmbedFlags(p.job), cc1.SideFileFlags)...).
-		With("-emit-pch", "-fno-pch-timestamp", "-fno-temp-file").WithOutput(output).WithInput(p.job.Language(), level.headerPath())
+		With("-emit-pch", "-fno-pch-timestamp", "-fno-temp-file").WithOutput(output).WithInput(p.job.Language(), headerPath(level))
 	return cc1.Listing(p.showingHeader(action.Action{Args: job, LocatesErrors: true}, level), p.temp)
 }
 

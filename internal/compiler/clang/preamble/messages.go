@@ -7,10 +7,12 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/twincc/twincc/internal/compiler/prefix"
 )
 
 const (
-	includedFrom = "In file included from "
+	includedFrom = prefix.IncludedFrom
 	// bold is the escape code with which a coloured message begins.
 	bold = "\x1b[1m"
 )
@@ -32,7 +34,7 @@ func (p *frontEnd) messages(pre *preamble, after string) (string, bool) {
 }
 
 // withStacks corrects the lines "In file included from", so that they name the source and not the preamble's header.
-func withStacks(messages string, directives []Directive) string {
+func withStacks(messages string, directives []prefix.Directive) string {
 	// A compile after the preamble takes it for a header that line 1 includes.
 	stack := regexp.MustCompile(`(?m)(?:` + includedFrom + `.*:1:\n)?` + includedFrom + `.*` + headerName + `:(\d+):\n`)
 	return stack.ReplaceAllStringFunc(messages, func(found string) string {

@@ -7,7 +7,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/gob"
-	"os"
 	"slices"
 	"strings"
 
@@ -15,9 +14,13 @@ import (
 	"github.com/twincc/twincc/internal/action/reason"
 	"github.com/twincc/twincc/internal/compiler/clang/cc1"
 	"github.com/twincc/twincc/internal/compiler/clang/plan"
+	"github.com/twincc/twincc/internal/compiler/prefix"
 	"github.com/twincc/twincc/internal/format/llvmir"
 	"github.com/twincc/twincc/internal/source/depfile"
 )
+
+// makingCost is for writing the header, preprocessing its text, and one compile on it.
+const makingCost = 0.4
 
 // Precompiler is the action.Precompiler of clang's front ends.
 func Precompiler(a action.Action, exec action.Executor, temp *action.Temp) (*action.Precompilation, reason.Reason) {
@@ -26,7 +29,7 @@ func Precompiler(a action.Action, exec action.Executor, temp *action.Temp) (*act
 	}
 	p := newFrontEnd(a, exec, temp, nil)
 	return &action.Precompilation{
-		Flags: sharedFlags(p.job), Cuts: describe(p.levels), Steps: p,
+		Flags: sharedFlags(p.job), Cuts: prefix.Cuts(p.levels), MakingCost: makingCost, Steps: p,
 		QuotedFolders: p.job.Without("-I*").SearchPath().User, AngledFolders: p.job.Without("-iquote*").SearchPath().User,
 	}, reason.Reason{}
 }
@@ -52,15 +55,15 @@ type frontEnd struct {
 	exec   action.Executor
 	temp   *action.Temp
 	job    plan.Job
-	files  *files
-	levels []Level
+	files  *prefix.Disk
+	levels []prefix.Level
 }
 
 // newFrontEnd takes the texts that the compiler is to see in place of some files.
 func newFrontEnd(a action.Action, exec action.Executor, temp *action.Temp, shown map[string]string) *frontEnd {
 	job := plan.Job(a.Args)
-	files := newFiles(job, shown)
-	levels := Levels(job.Input(), files)
+	files := filesOf(job, shown)
+	levels := prefix.Levels(job.Input(), files)
 	// The first level holds only the headers that flags include.
 	if !job.Has("-include") {
 		levels = levels[1:]
@@ -70,7 +73,7 @@ func newFrontEnd(a action.Action, exec action.Executor, temp *action.Temp, shown
 
 // preamble is a precompiled header at its place in one source.
 type preamble struct {
-	Level
+	prefix.Level
 	*action.Header
 	details
 }
@@ -125,7 +128,7 @@ func (p *frontEnd) lostWarning(pre *preamble, files []string) reason.Reason {
 	if field := pre.unusedField(files, p.files.Read, p.job.Values("-D*")); field != "" {
 		return reason.New(reason.LostMessage, "clang would not warn if the private field %s were unused", field)
 	}
-	if len(pre.Lost.Annotated) > 0 && mentionsWord(files, pre.Lost.Annotated...) {
+	if len(pre.Lost.Annotated) > 0 && prefix.MentionsWord(files, pre.Lost.Annotated...) {
 		return reason.New(reason.LostMessage, "clang would not warn of a deprecated macro")
 	}
 	return reason.Reason{}
@@ -142,7 +145,7 @@ func (p *frontEnd) inOrder(pre *preamble, beyond []string) []string {
 		headers = slices.Insert(headers, at, depfile.Name(part.Path))
 	}
 	isPart := func(path string) bool {
-		return slices.ContainsFunc(pre.Parts, func(part Part) bool { return depfile.Name(part.Path) == path })
+		return slices.ContainsFunc(pre.Parts, func(part prefix.Part) bool { return depfile.Name(part.Path) == path })
 	}
 	return append(headers, slices.DeleteFunc(slices.Clone(beyond), isPart)...)
 }
@@ -155,33 +158,14 @@ func (p *frontEnd) Obstacle(r action.Result) reason.Reason {
 	return reason.Reason{}
 }
 
-// Misfit implements action.Steps. A header is made outside the files that a level lies in,
-// so it must not include one of them or depend on their include guards.
+// Misfit implements action.Steps.
 func (p *frontEnd) Misfit(cut int, h *action.Header) reason.Reason {
-	level := p.levels[cut]
-	misfit := reason.New(reason.Incomplete, "its headers include %s, or test its guard", level.Parts[len(level.Parts)-1].Path)
-	var guards []string
-	for _, part := range level.Parts {
-		own, err := os.Stat(part.Path)
-		isPart := func(header string) bool {
-			info, _ := os.Stat(header)
-			return os.SameFile(own, info)
-		}
-		if err != nil || slices.ContainsFunc(h.Files, isPart) {
-			return misfit
-		}
-		if part.Guard != "" {
-			guards = append(guards, part.Guard)
-		}
-	}
-	around := strings.Join(p.job.Values("-D*"), " ") + level.Text()
-	isAround := func(guard string) bool { return strings.Contains(around, guard) }
-	if guards != nil && (slices.ContainsFunc(guards, isAround) || mentionsWord(h.Files, guards...)) {
-		return misfit
+	if why := p.levels[cut].Misfit(h.Files, p.job.Values("-D*")); why.Exists() {
+		return why
 	}
 	// A header that is still being checked has no details.
 	if pre, err := p.open(cut, h); err == nil {
-		return p.lostWarning(pre, []string{level.Parts[0].Path})
+		return p.lostWarning(pre, []string{pre.Parts[0].Path})
 	}
 	return reason.Reason{}
 }

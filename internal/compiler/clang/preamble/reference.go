@@ -7,12 +7,13 @@ import (
 	"github.com/twincc/twincc/internal/action"
 	"github.com/twincc/twincc/internal/compiler/clang/cc1"
 	"github.com/twincc/twincc/internal/compiler/clang/plan"
+	"github.com/twincc/twincc/internal/compiler/prefix"
 )
 
 // reference is a compile that a new header is compared with: a front end, and its result without the header.
 type reference struct {
 	*frontEnd
-	level  Level
+	level  prefix.Level
 	direct action.Result
 	// headersOnly is set if the source has nothing after the level.
 	headersOnly bool
@@ -33,7 +34,7 @@ func (p *frontEnd) referenceOf(s action.Sample, pre *preamble) *reference {
 	a := p.action
 	a.Args = job
 	sample := newFrontEnd(a, p.exec, p.temp, s.Edited)
-	cut := slices.IndexFunc(sample.levels, func(l Level) bool { return l.Text() == pre.Text() && slices.Equal(l.context(), pre.context()) })
+	cut := slices.IndexFunc(sample.levels, func(l prefix.Level) bool { return l.Text() == pre.Text() && slices.Equal(l.Context(), pre.Context()) })
 	if cut < 0 || sample.Misfit(cut, pre.Header).Exists() {
 		return nil
 	}
@@ -46,7 +47,7 @@ func hasRead(s action.Sample, files []string) bool {
 }
 
 // upTo returns the front end of this source with nothing after a level.
-func (p *frontEnd) upTo(level Level) *frontEnd {
+func (p *frontEnd) upTo(level prefix.Level) *frontEnd {
 	texts := map[string]string{}
 	for _, part := range level.Parts {
 		texts[part.Path] = part.Alone(p.files.Read(part.Path))
@@ -55,9 +56,9 @@ func (p *frontEnd) upTo(level Level) *frontEnd {
 }
 
 // compileHeaders makes a reference of the source up to a level.
-func (p *frontEnd) compileHeaders(ctx context.Context, level Level) (*reference, error) {
+func (p *frontEnd) compileHeaders(ctx context.Context, level prefix.Level) (*reference, error) {
 	headers := p.upTo(level)
-	direct, err := p.emit(ctx, p.checking(), headers.files.shown)
+	direct, err := p.emit(ctx, p.checking(), headers.files.Shown)
 	if err == nil && direct.Failed() {
 		err = errCannotCheck
 	}

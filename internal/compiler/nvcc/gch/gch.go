@@ -1,18 +1,23 @@
-// Package gch runs g++ on a precompiled header in nvcc's host compile, so that an edit to host code does not parse every header again.
+// Package gch runs g++ on a precompiled header in nvcc's host compile, so that other sources and later edits do not parse every header again.
 package gch
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/twincc/twincc/internal/action"
 	"github.com/twincc/twincc/internal/action/reason"
 	"github.com/twincc/twincc/internal/spill"
 )
+
+// makingCost is for g++'s writing of the header, which takes longer than parsing it, and for the sample and the check.
+const makingCost = 3.5
 
 // Upto returns the precompiler for a compile whose first input is preprocessed, and begins with so many bytes of headers.
 // It returns nil if there are none.
@@ -21,20 +26,35 @@ func Upto(end int) action.Precompiler {
 		return nil
 	}
 	return func(a action.Action, exec action.Executor, temp *action.Temp) (*action.Precompilation, reason.Reason) {
-		c := compile{a, exec, temp, end}
-		return &action.Precompilation{Flags: c.flags(), Cuts: []action.Cut{{Text: spill.AsString(c.headers())}}, Steps: c}, reason.Reason{}
+		// g++ does not store how each class was first declared.
+		if slices.ContainsFunc(a.Args, func(flag string) bool { return flag == "-Wmismatched-tags" || flag == "-Werror=mismatched-tags" }) {
+			return nil, reason.New(reason.Flag, "g++ would lose warnings of -Wmismatched-tags after one")
+		}
+		// The first line names the source.
+		first, text, _ := strings.Cut(spill.AsString(a.Inputs[0].Data), "\n")
+		c := compile{action: a, exec: exec, temp: temp, text: text}
+		var why reason.Reason
+		c.ends, why = cutsIn(text[:end-len(first)-1])
+		if len(c.ends) == 0 {
+			return nil, cmp.Or(why, reason.New(reason.NotWorthIt, "the source has no headers"))
+		}
+		cuts := make([]action.Cut, len(c.ends))
+		for i, at := range c.ends {
+			cuts[i].Text = text[:at]
+		}
+		return &action.Precompilation{Flags: c.flags(), Cuts: cuts, MakingCost: makingCost, Steps: c}, reason.Reason{}
 	}
 }
 
-// compile implements action.Steps. It has one cut.
+// compile implements action.Steps.
 type compile struct {
 	action action.Action
 	exec   action.Executor
 	temp   *action.Temp
-	end    int
+	// text is the input after its first line, and ends has the offset of each cut in it.
+	text string
+	ends []int
 }
-
-func (c compile) headers() []byte { return c.action.Inputs[0].Data[:c.end] }
 
 // flags returns the program and its flags, without the input and the outputs.
 func (c compile) flags() []string {
@@ -51,8 +71,8 @@ func (c compile) flags() []string {
 }
 
 // Make implements action.Steps.
-func (c compile) Make(_ int, output string) action.Action {
-	text := c.temp.File(".h", c.headers())
+func (c compile) Make(cut int, output string) action.Action {
+	text := c.temp.File(".h", spill.AsBytes(c.text[:c.ends[cut]]))
 	return action.Action{
 		Args: append(c.flags(), "-x", "c++-header", text.Path, "-o", output), Env: c.action.Env, Inputs: []action.File{text}, LocatesErrors: true,
 	}
@@ -77,7 +97,7 @@ func (c compile) Check(ctx context.Context, cut int, h *action.Header, s action.
 // Misfit implements action.Steps. The header is the very text that it replaces, so it always fits.
 func (compile) Misfit(int, *action.Header) reason.Reason { return reason.Reason{} }
 
-// Obstacle implements action.Steps. g++ forgets what a precompiled header's pragmas said about warnings, so only a silent run counts.
+// Obstacle implements action.Steps. g++ forgets which warnings a precompiled header's pragmas turn off, so only a silent run counts.
 func (compile) Obstacle(r action.Result) reason.Reason {
 	if len(r.Stdout)+len(r.Stderr) > 0 {
 		return reason.New(reason.Warnings, "g++ might give other warnings after one")
@@ -87,7 +107,7 @@ func (compile) Obstacle(r action.Result) reason.Reason {
 
 // Run implements action.Steps. It runs in a folder of its own, since the action may be running as it is at the same time.
 // g++ itself refuses a header that another build of it has made.
-func (c compile) Run(ctx context.Context, _ int, h *action.Header) (action.Result, reason.Reason, error) {
+func (c compile) Run(ctx context.Context, cut int, h *action.Header) (action.Result, reason.Reason, error) {
 	folder := c.temp.Path("")
 	name := filepath.Join(folder, "prefix.h")
 	absolute, _ := filepath.Abs(h.Path)
@@ -97,18 +117,7 @@ func (c compile) Run(ctx context.Context, _ int, h *action.Header) (action.Resul
 	}
 	a := c.action.Moved(filepath.Dir(c.action.Inputs[0].Path), folder)
 	a.Args = append(a.Args, "-Winvalid-pch", "-include", name)
-	a.Inputs[0].Data = slices.Concat(diagnosticPragmas(c.headers()), a.Inputs[0].Data[c.end:])
+	a.Inputs[0].Data = spill.AsBytes(diagnosticPragmas(c.text[:c.ends[cut]]) + c.text[c.ends[cut]:])
 	result, err := c.exec.Run(ctx, a)
 	return result, c.Obstacle(result), err
-}
-
-// diagnosticPragmas returns the lines that leave warnings as they are at the end of a text.
-func diagnosticPragmas(text []byte) []byte {
-	var pragmas []byte
-	for line := range bytes.Lines(text) {
-		if bytes.HasPrefix(line, []byte("#pragma GCC diagnostic ")) {
-			pragmas = append(pragmas, line...)
-		}
-	}
-	return pragmas
 }

@@ -1,4 +1,4 @@
-package preamble
+package prefix
 
 import (
 	"slices"

@@ -1,4 +1,5 @@
-package preamble
+// Package prefix finds the leading directives of a source that a preamble can stand for, for every compiler.
+package prefix
 
 import (
 	"path/filepath"
@@ -22,6 +23,8 @@ type Part struct {
 	Start, End int
 	// Through is the end of the #include that leads to the next part, or else End.
 	Through int
+	// IncludedAt is the line of the #include that leads here from the part before.
+	IncludedAt int
 	// First is how many of the level's directives come before the file.
 	First int
 	// Open counts the #if groups that are still open at the cut, as when one surrounds a whole file. The cut is in the first branch of each.
@@ -39,12 +42,13 @@ func (l Level) Text() string {
 	for _, d := range l.Directives {
 		b.WriteString(d.Text + "\n")
 	}
-	return b.String() + l.closing()
+	return b.String() + l.Closing()
 }
 
 func (l Level) open() int { return l.Parts[len(l.Parts)-1].Open }
 
-func (l Level) closing() string {
+// Closing returns the lines that end the #if groups which are open at the level.
+func (l Level) Closing() string {
 	var b strings.Builder
 	for depth := l.open(); depth > 0; depth-- {
 		b.WriteString("#define " + branchMacro + strconv.Itoa(depth) + "\n#endif\n")
@@ -54,7 +58,7 @@ func (l Level) closing() string {
 
 // Place returns the folder in which the directives find the same headers as in their own files. It is empty if any will do.
 func (l Level) Place() string {
-	if at := slices.IndexFunc(l.Directives, Directive.isBeside); at >= 0 {
+	if at := slices.IndexFunc(l.Directives, Directive.IsBeside); at >= 0 {
 		return l.Directives[at].Folder
 	}
 	return ""
@@ -87,6 +91,9 @@ type Files interface {
 	// OwnFolder returns the folder of the search path that has a header, with its slash, unless that is a system folder.
 	OwnFolder(header string, quoted bool) (string, bool)
 }
+
+// IncludedFrom begins the line with which a message of clang's names an #include.
+const IncludedFrom = "In file included from "
 
 // maxParts bounds how deep a level lies.
 const maxParts = 4
@@ -122,7 +129,8 @@ func (w *walk) file(outer Level, part Part, stack string) {
 			return
 		}
 		if d.Header != "" {
-			d.Stack = stack + includedFrom + part.Path + ":" + strconv.Itoa(1+strings.Count(text[:start], "\n")) + ":\n"
+			d.Depth, d.Line = len(outer.Parts), 1+strings.Count(text[:start], "\n")
+			d.Stack = stack + IncludedFrom + part.Path + ":" + strconv.Itoa(d.Line) + ":\n"
 			w.resolve(&d, part.Path)
 		}
 		// A header with no guard may be read again, and would then miss what was cut out.
@@ -163,7 +171,7 @@ func (w *walk) enter(outer Level, d Directive) {
 	}
 	start, guard := skipGuard(w.Read(d.Path))
 	before := len(w.levels)
-	w.file(outer, Part{Path: d.Path, Start: start, Guard: guard}, d.Stack)
+	w.file(outer, Part{Path: d.Path, IncludedAt: d.Line, Start: start, Guard: guard}, d.Stack)
 	// A level that leaves one of the header's #if groups open is not supported.
 	for len(w.levels) > before && w.levels[len(w.levels)-1].open() > 0 {
 		w.levels = w.levels[:len(w.levels)-1]
@@ -198,7 +206,7 @@ func (w *walk) resolve(d *Directive, includer string) {
 func (w *walk) standsTogether(l Level) bool {
 	place, namesLine := l.Place(), false
 	for _, d := range l.Directives {
-		if d.Quoted && d.Folder != place && (d.isBeside() || place != "" && w.Exists(place+d.Header)) {
+		if d.Quoted && d.Folder != place && (d.IsBeside() || place != "" && w.Exists(place+d.Header)) {
 			return false
 		}
 		if namesLine && (strings.HasPrefix(d.keyword(), "if") || strings.HasPrefix(d.keyword(), "elif")) {

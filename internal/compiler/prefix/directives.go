@@ -1,4 +1,4 @@
-package preamble
+package prefix
 
 import (
 	"slices"
@@ -12,16 +12,19 @@ import (
 type Directive struct {
 	// Text has no comments and single spaces, so that files which differ in those share a preamble.
 	Text string
+	// Depth is the index of the Part that has an #include, and Line its line there.
+	Depth, Line int
 	// Stack is what a message says of a file that is included here.
 	Stack string
 	// Header is the name that an #include gives. Quoted is set if the including file's own folder is searched first.
 	Header string
 	Quoted bool
-	// Folder is the including file's, and Path the header's if it is one of the project's own. Both are spelled as by clang.
+	// Folder is the including file's, and Path the header's if it is one of the project's own. Both are spelled as by clang, with "./" for the working folder.
 	Folder, Path string
 }
 
-func (d Directive) isBeside() bool { return d.Quoted && d.Path == d.Folder+d.Header }
+// IsBeside reports whether an #include finds its header in the folder of the including file.
+func (d Directive) IsBeside() bool { return d.Quoted && d.Path == d.Folder+d.Header }
 
 // skipGuard returns the offset after what keeps a header from being read twice, or 0 if nothing does.
 // The macro is empty if that is #pragma once alone.

@@ -1,0 +1,214 @@
+package cpp
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/gob"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/twincc/twincc/internal/action"
+	"github.com/twincc/twincc/internal/action/reason"
+	"github.com/twincc/twincc/internal/compiler/prefix"
+	"github.com/twincc/twincc/internal/spill"
+)
+
+// Check implements action.Steps. The sample is the action itself, and the header must give the same lines.
+func (p *preprocessor) Check(ctx context.Context, cut int, h *action.Header, s action.Sample) error {
+	if p.Obstacle(s.Result).Exists() {
+		return errCannotCheck
+	}
+	p.action.Name, p.action.Kind = "check preamble "+p.action.Side, action.Precompiling
+	d, err := p.check(ctx, cut, h, s.Result)
+	if why, isRejected := errors.AsType[reason.Reason](err); isRejected {
+		h.Rejected = why
+		return nil
+	}
+	var encoded bytes.Buffer
+	err = cmp.Or(err, gob.NewEncoder(&encoded).Encode(d))
+	h.Details = encoded.Bytes()
+	return err
+}
+
+func differs(text string) error { return reason.Reason{Kind: reason.OtherResult, Text: text} }
+
+// check returns a reason.Reason as its error if the header must be rejected.
+func (p *preprocessor) check(ctx context.Context, cut int, h *action.Header, sample action.Result) (d details, err error) {
+	var extra string
+	h.Files, extra = spelledAs(h.Files, sample.Headers)
+	if extra != "" {
+		return d, differs("its directives read " + extra + " only by themselves")
+	}
+	if why := p.Misfit(cut, h); why.Exists() {
+		return d, why
+	}
+	probe, err := probeFor(h.Files)
+	if err != nil {
+		return d, err
+	}
+	plain := spill.AsString(sample.Outputs[0])
+	var ok bool
+	d.Text, ok = cutOut(plain, p.levels[cut])
+	if !ok {
+		return d, differs("the preprocessor's output has an unknown form")
+	}
+	if err := p.learnMacros(ctx, cut, h, &d, probe); err != nil {
+		return d, err
+	}
+	result, why, err := p.run(ctx, cut, h, &d)
+	switch {
+	case err != nil || result.WasKilled():
+		return d, cmp.Or(err, errCannotCheck)
+	case why.Exists():
+		return d, why
+	case result.Failed() || !sameLines(plain, spill.AsString(result.Outputs[0])):
+		return d, differs("the preprocessor gives another text after it")
+	}
+	return d, nil
+}
+
+// spelledAs returns some files under the names, and in the order, that a list has for them. If the list lacks one, it returns that too.
+func spelledAs(files, list []string) (spelled []string, extra string) {
+	wanted, found := map[string]bool{}, map[string]bool{}
+	for _, path := range files {
+		path, _ = filepath.Abs(path)
+		wanted[path] = true
+	}
+	for _, path := range list {
+		if absolute, _ := filepath.Abs(path); wanted[absolute] {
+			spelled, found[absolute] = append(spelled, path), true
+		}
+	}
+	for _, path := range slices.Sorted(maps.Keys(wanted)) {
+		if !found[path] {
+			return files, path
+		}
+	}
+	return spelled, ""
+}
+
+const probeMark = "__twincc_probe"
+
+// probeFor looks in the headers for what -imacros would miss, as it expands no macro outside directives. It returns a text that shows
+// the state of __COUNTER__ and of the macros that _Pragma may have pushed, or "" if the headers mention neither.
+func probeFor(files []string) (string, error) {
+	if prefix.MentionsWord(files, "__BASE_FILE__", "__INCLUDE_LEVEL__") {
+		return "", reason.New(reason.Text, "its headers use __BASE_FILE__ or __INCLUDE_LEVEL__")
+	}
+	unprinted := regexp.MustCompile(`\(\s*"?(once|GCC poison|GCC system_header)\b`)
+	var probe strings.Builder
+	counts := false
+	for _, path := range files {
+		data, _ := os.ReadFile(path)
+		text := spill.AsString(data)
+		counts = counts || strings.Contains(text, "__COUNTER__")
+		for line := range strings.Lines(text) {
+			if !strings.Contains(line, "Pragma") && !strings.Contains(line, "PRAGMA") && !strings.Contains(line, "push_macro") {
+				continue
+			}
+			if strings.HasPrefix(strings.TrimLeft(line, "# \t"), "pragma") {
+				continue
+			}
+			names, ok := prefix.PushedMacros(line)
+			if !ok || unprinted.MatchString(line) {
+				return "", reason.New(reason.Text, "%s has a _Pragma that the preprocessor's preamble would miss", path)
+			}
+			for _, name := range names {
+				shown := fmt.Sprintf("#ifdef %s\n%[1]q %[1]s (0)\n#endif\n", name)
+				fmt.Fprintf(&probe, "%s#pragma pop_macro(%q)\n%[1]s", shown, name)
+			}
+		}
+	}
+	if !counts && probe.Len() == 0 {
+		return "", nil
+	}
+	return probeMark + " __COUNTER__\n" + probe.String(), nil
+}
+
+// learnMacros sets the macros and the counter that the directives leave. It checks
+// that the header has the same, and that reading the directives again on it changes none.
+func (p *preprocessor) learnMacros(ctx context.Context, cut int, h *action.Header, d *details, probe string) error {
+	// ask preprocesses a file, on the header or else after the files of -include. The first error is kept.
+	var failure error
+	ask := func(isOnHeader bool, input action.File, flags ...string) string {
+		if failure != nil {
+			return ""
+		}
+		a := action.Action{Name: p.action.Name, Kind: p.action.Kind, Side: p.action.Side, Env: p.action.Env, Inputs: []action.File{input}}
+		var result action.Result
+		if isOnHeader {
+			result, failure = p.onHeader(ctx, a, h, d, append(flags, input.Path)...)
+		} else {
+			result, failure = p.preprocess(ctx, a, append(flags, input.Path)...)
+		}
+		switch {
+		case failure != nil || result.WasKilled():
+			failure = cmp.Or(failure, errCannotCheck)
+		case result.Failed() || len(result.Stderr) > 0:
+			line, _, _ := strings.Cut(string(result.Stderr), "\n")
+			failure = differs("g++ does not accept it: " + p.temp.Hide(line))
+		default:
+			return spill.AsString(result.Outputs[0])
+		}
+		return ""
+	}
+	lead, forced := p.lead(cut, ""), each("-include", p.forced)
+	predefined, defined := macrosIn(ask(false, p.temp.File(".h", []byte{}), "-dM")), macrosIn(ask(false, lead, append(forced, "-dM")...))
+	d.Macros = responseFile(predefined, defined)
+	isSame := maps.Equal(defined, macrosIn(ask(true, lead, "-dM")))
+	if probe != "" {
+		probing := p.lead(cut, probe)
+		answer := func(text string) []string { return strings.Fields(text[max(strings.LastIndex(text, probeMark), 0):]) }
+		want := answer(ask(false, probing, append(forced, "-P")...))
+		// The header has counted the uses in directives.
+		got := answer(ask(true, probing, "-P"))
+		if len(want) < 2 || len(got) < 2 {
+			return cmp.Or(failure, errCannotCheck)
+		}
+		all, _ := strconv.Atoi(want[1])
+		counted, _ := strconv.Atoi(got[1])
+		d.Counter, isSame = all-counted, isSame && all >= counted && slices.Equal(want[2:], got[2:])
+	}
+	if failure == nil && !isSame {
+		return differs("its directives define other macros when they are read again")
+	}
+	return failure
+}
+
+// macrosIn reads the output of -dM. Each definition is in the form that -D takes, under the macro's name.
+func macrosIn(text string) map[string]string {
+	macros := map[string]string{}
+	for line := range strings.Lines(text) {
+		if definition, is := strings.CutPrefix(strings.TrimSuffix(line, "\n"), "#define "); is {
+			head, body, _ := strings.Cut(definition, " ")
+			name, _, _ := strings.Cut(head, "(")
+			macros[name] = head + "=" + body
+		}
+	}
+	return macros
+}
+
+// responseFile returns the flags that turn one set of macros into another.
+func responseFile(from, to map[string]string) string {
+	var flags strings.Builder
+	for _, name := range slices.Sorted(maps.Keys(from)) {
+		if to[name] != from[name] {
+			flags.WriteString("-U" + name + "\n")
+		}
+	}
+	quote := strings.NewReplacer(`\`, `\\`, `"`, `\"`)
+	for _, name := range slices.Sorted(maps.Keys(to)) {
+		if to[name] != from[name] {
+			flags.WriteString(`"-D` + quote.Replace(to[name]) + "\"\n")
+		}
+	}
+	return flags.String()
+}
