@@ -100,3 +100,18 @@ func TestAnUnknownFlagsValueIsDroppedOnlyAfterThatFlag(t *testing.T) {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }
+
+func TestSplit(t *testing.T) {
+	whole := Step(strings.Fields("cicc --c++17 --device-c -arch compute_90a -m64 --no-version-ident -ftz=1 -fmad=0 -maxreg 32 --error_limit 5 k.ii -o k.ptx"))
+	frontEnd, optimizer, obstacle := whole.Split()
+	want := "cicc -lgenfe --c++17 --device-c --nv_arch compute_90a --m64 --error_limit 5 k.ii -o " + Bitcode + " --emit-llvm-bc; " +
+		"cicc -libnvvm --device-c -arch=compute_90a -ftz=1 -fma=0 -maxreg=32 " + Bitcode + " -o " + OptimizedPTX
+	if got := strings.Join(frontEnd, " ") + "; " + strings.Join(optimizer, " "); got != want || obstacle != "" {
+		t.Errorf("got %s, and the obstacle %q", got, obstacle)
+	}
+	for _, flag := range []string{"-g", "-O2", "-olto", "--emit-optix-ir", "-show-src", "--partial-link", "--next-year"} {
+		if _, _, obstacle := whole.With(flag).Split(); obstacle != flag {
+			t.Errorf("%s gave the obstacle %q", flag, obstacle)
+		}
+	}
+}

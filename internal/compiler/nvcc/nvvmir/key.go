@@ -94,6 +94,7 @@ type reader struct {
 	hasFunction         bool
 	// namesEnd is where the symbols' names end in the string table. The source's name may follow them.
 	namesEnd uint64
+	hasNames bool
 }
 
 // Read takes apart the bitcode that the front end made with a module id.
@@ -111,7 +112,7 @@ func Read(data []byte, moduleID string) (Module, error) {
 		}
 	}
 	r.hashNodes()
-	if r.namesEnd > 0 {
+	if !r.hasNames {
 		r.Fail(errors.New("its string table is missing"))
 	}
 	err := errors.Join(r.Err(), r.key.Flush())
@@ -155,7 +156,7 @@ func (r *reader) visit(block uint64, record *bitstream.Record) {
 		}
 		operands, text = nil, r.withoutModuleID(string(name))
 	case block == stringTableBlock && r.namesEnd <= uint64(len(text)):
-		text, r.namesEnd = r.withoutModuleID(text[:r.namesEnd]), 0
+		text, r.hasNames = r.withoutModuleID(text[:r.namesEnd]), true
 	}
 	r.write(block, record.Code, operands, text)
 }

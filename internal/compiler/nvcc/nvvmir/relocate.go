@@ -72,6 +72,8 @@ type move struct {
 	places map[place]place
 	// numbered has the old path for each of the PTX's file numbers.
 	numbered map[string]string
+	// previous is the last place with a line that a directive has given to an instruction.
+	previous place
 }
 
 var errUnknown = errors.New("the bitcode does not account for a line of the PTX")
@@ -142,28 +144,36 @@ func quote(path string) string {
 func (m *move) location(operands string) (string, error) {
 	inner, outer, isInlined := strings.Cut(operands, inlinedAt)
 	position, _, _ := strings.Cut(inner, ",")
-	moved, err := m.position(position)
+	old, moved, err := m.position(position)
+	if old.line != 0 {
+		m.previous = old
+	}
 	moved += inner[len(position):]
 	if err != nil || !isInlined {
 		return moved, err
 	}
-	outer, err = m.position(outer)
+	_, outer, err = m.position(outer)
 	return moved + inlinedAt + outer, err
 }
 
-func (m *move) position(text string) (string, error) {
+func (m *move) position(text string) (old place, moved string, err error) {
 	file, rest, _ := strings.Cut(text, " ")
 	lineText, columnText, _ := strings.Cut(rest, " ")
 	line, lineErr := strconv.ParseUint(lineText, 10, 32)
 	column, columnErr := strconv.ParseUint(columnText, 10, 32)
-	moved, isKnown := m.places[place{m.numbered[file], line, column}]
+	old = place{m.numbered[file], line, column}
+	to, isKnown := m.places[old]
 	switch {
-	case lineErr != nil || columnErr != nil || line != 0 && !isKnown:
-		return "", errUnknown
+	case line == 0 && column == 0:
+		isKnown = true
 	case line == 0:
-		return text, nil
+		// LLVM gives an instruction without a position line 0, and keeps the column of the one before it.
+		to.column, isKnown = m.places[m.previous].column, m.previous.path == old.path && m.previous.column == column
 	}
-	return file + " " + strconv.FormatUint(moved.line, 10) + " " + strconv.FormatUint(moved.column, 10), nil
+	if lineErr != nil || columnErr != nil || !isKnown {
+		return old, "", errUnknown
+	}
+	return old, file + " " + strconv.FormatUint(to.line, 10) + " " + strconv.FormatUint(to.column, 10), nil
 }
 
 // editDebugStrings changes the names of inlined functions, which PTX spells in lines such as ".b8 95,90,78". The edit must keep their length.
