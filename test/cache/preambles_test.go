@@ -38,6 +38,7 @@ extern int host_variable;
 BOTH int calls_gpu() { return on_gpu(); }
 BOTH int calls_operator() { return Lane() + 1; }
 BOTH int in_dead_code() { return false ? on_gpu() : 0; }
+BOTH int dead_on_gpu() { return false ? on_host() : 0; }
 BOTH int shares() { __shared__ int s; return s; }
 BOTH int reads_host() { return host_variable; }
 BOTH int throws() { throw 1; }
@@ -51,7 +52,7 @@ inline __device__ int is_right() { return elsewhere(); }
 	const onHost, onGPU = "int f() { return ", "__device__ int f() { return "
 	for _, code := range []string{
 		onHost + "calls_gpu", onHost + "calls_operator", onHost + "in_dead_code", onHost + "shares",
-		onGPU + "in_system", onGPU + "reads_host", onGPU + "throws", onGPU + "tries", onGPU + "deduced<int>",
+		onGPU + "dead_on_gpu", onGPU + "in_system", onGPU + "reads_host", onGPU + "throws", onGPU + "tries", onGPU + "deduced<int>",
 	} {
 		p.write("k.cu", source+code+"(); }\n")
 		p.failAsClang("it might hide an error about")

@@ -19,7 +19,8 @@ import (
 //	a function or variable of the other side     an undefined symbol
 //	throw, a variable-length array, va_arg,      an undefined symbol, such as __cxa_throw or llvm.stacksave
 //	thread_local
-//	try, asm, __shared__, __float128, captures   the function's text, since they leave no sign in the IR
+//	try, asm, __shared__, __float128, captures,  the function's text, since they leave no sign in the IR
+//	a call in dead code
 
 // deferrals is what the text of the headers says about deferred errors.
 type deferrals struct {
@@ -41,7 +42,10 @@ func functionKey(class, name string) string {
 
 func (h *headerCode) deferrals(isDevice, hasOpenMP bool) deferrals {
 	found := deferrals{Doubtful: map[string][]lineRange{}}
-	if !isDevice {
+	var hostOnly map[string]bool
+	if isDevice {
+		hostOnly = h.hostOnly()
+	} else {
 		found.DeviceOnly = h.deviceOnly()
 	}
 	for _, d := range h.declarations {
@@ -59,9 +63,9 @@ func (h *headerCode) deferrals(isDevice, hasOpenMP bool) deferrals {
 				isDoubtful = isOwn && (onBoth || hasOpenMP || isDevice && !onDevice)
 			case isDevice:
 				_, isLambda := h.LambdaBody(at)
-				isDoubtful = text == "catch" || text == "__float128" || isLambda && !onDevice
+				isDoubtful = text == "catch" || text == "__float128" || isLambda && !onDevice ||
+					isOwn && onBoth && onDevice && hostOnly[text] && h.Is(at+1, "(")
 			case isOwn && onBoth && h.IsIdentifier(at):
-				// A call in dead code leaves no symbol.
 				hasOverload, isDeviceOnly := found.DeviceOnly[functionKey("", text)]
 				isDoubtful = h.Is(at-1, "(") && (text == "shared" || text == "device") || isDeviceOnly && !hasOverload && h.Is(at+1, "(")
 			}
@@ -96,6 +100,17 @@ func (h *headerCode) deviceOnly() map[string]bool {
 		deviceOnly[key] = onHost[key]
 	}
 	return deviceOnly
+}
+
+// hostOnly has the name of each function, and tells whether no declaration of that name is for the GPU.
+func (h *headerCode) hostOnly() map[string]bool {
+	hostOnly := map[string]bool{}
+	for _, d := range h.declarations {
+		if soFar, isKnown := hostOnly[d.Function]; d.Function != "" {
+			hostOnly[d.Function] = (soFar || !isKnown) && !d.HasAttribute("device") && !d.Has("constexpr")
+		}
+	}
+	return hostOnly
 }
 
 // doubts lists the signs of a deferred error in a module, apart from those that the header's sample has settled.
