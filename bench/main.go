@@ -72,6 +72,9 @@ func run(filter, twincc string, count int, all bool) error {
 	if err := b.compareNvcc(); err != nil {
 		return err
 	}
+	if err := b.compareMemory(); err != nil {
+		return err
+	}
 	return b.ownShare()
 }
 

@@ -6,9 +6,9 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
+	"maps"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -51,6 +51,7 @@ func measure(cmd *exec.Cmd) (sample, error) {
 	}()
 
 	var s sample
+	tree := processTree{pid: true}
 	ticker := time.NewTicker(memoryInterval)
 	defer ticker.Stop()
 	for s.wall == 0 {
@@ -58,7 +59,7 @@ func measure(cmd *exec.Cmd) (sample, error) {
 		case end := <-exited:
 			s.wall = end.Sub(start)
 		case <-ticker.C:
-			s.peakBytes = max(s.peakBytes, treeBytes(pid))
+			s.peakBytes = max(s.peakBytes, tree.bytes())
 			s.ownPeakBytes = max(s.ownPeakBytes, statusBytes(pid, "VmHWM"))
 		}
 	}
@@ -70,17 +71,34 @@ func measure(cmd *exec.Cmd) (sample, error) {
 	return s, nil
 }
 
-// treeBytes adds up the resident memory of a process and its descendants.
-func treeBytes(pid string) int64 {
-	total := statusBytes(pid, "VmRSS")
-	lists, _ := filepath.Glob("/proc/" + pid + "/task/*/children")
-	for _, list := range lists {
-		children, _ := os.ReadFile(list)
-		for child := range strings.FieldsSeq(string(children)) {
-			total += treeBytes(child)
+// processTree says of each process that it has met whether that is the measured one or a descendant.
+// It goes by their parents, since not every kernel lists a process's children.
+type processTree map[string]bool
+
+// bytes adds up the resident memory of the tree.
+func (t processTree) bytes() (total int64) {
+	entries, _ := os.ReadDir("/proc")
+	alive := map[string]bool{}
+	for _, entry := range entries {
+		pid := entry.Name()
+		alive[pid] = true
+		if pid[0] <= '9' && t.holds(pid) {
+			total += statusBytes(pid, "VmRSS")
 		}
 	}
+	// A number may be used again.
+	maps.DeleteFunc(t, func(pid string, _ bool) bool { return !alive[pid] })
 	return total
+}
+
+func (t processTree) holds(pid string) bool {
+	const parentField = 1 // counted from the field after the command's name
+	if _, known := t[pid]; !known {
+		stat, _ := os.ReadFile("/proc/" + pid + "/stat")
+		fields := strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:]))
+		t[pid] = len(fields) > parentField && t.holds(fields[parentField])
+	}
+	return t[pid]
 }
 
 // statusBytes reads a size from a process's status. It is 0 once the process has gone.

@@ -172,7 +172,7 @@ func (server sccacheServer) compile(command []string) (sample, error) {
 				peak <- most
 				return
 			case <-time.After(memoryInterval):
-				most = max(most, treeBytes(server.pid))
+				most = max(most, processTree{server.pid: true}.bytes())
 			}
 		}
 	}()

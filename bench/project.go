@@ -24,7 +24,7 @@ func (b bench) newProject() (project, error) {
 		return project{}, err
 	}
 	p := project{dir: filepath.Join(top, "src"), cache: filepath.Join(top, "cache")}
-	p.env = b.env.With("TWINCC_CACHE_DIR", p.cache).With("CCACHE_DIR", p.cache)
+	p.env = b.env.With("TWINCC_CACHE_DIR", p.cache).With("CCACHE_DIR", p.cache).With("TWINCC_RUNTIME_DIR", top)
 	header, err := sources.ReadFile("sources/common.h")
 	if err := errors.Join(err, os.Mkdir(p.dir, 0o700), os.Mkdir(p.cache, 0o700)); err != nil {
 		return project{}, err

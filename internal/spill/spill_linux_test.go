@@ -88,3 +88,18 @@ func TestSliceKeepsWideElements(t *testing.T) {
 		t.Error("the elements differ, or were not moved")
 	}
 }
+
+func TestReleaseProgram(t *testing.T) {
+	residentFiles := func() (kilobytes int) {
+		status, _ := os.ReadFile("/proc/self/status")
+		_, rest, _ := strings.Cut(string(status), "RssFile:")
+		_, _ = fmt.Sscan(rest, &kilobytes)
+		return kilobytes
+	}
+	Release()
+	before := residentFiles()
+	ReleaseProgram()
+	if after := residentFiles(); after >= before {
+		t.Errorf("%d kB of files were resident, and now %d kB are", before, after)
+	}
+}

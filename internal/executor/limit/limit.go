@@ -182,6 +182,7 @@ func (l *Limit) beginWaitForMemory(w *waiter, name string) (end func()) {
 	start, endSpan := time.Now(), l.config.Trace.Span("wait for memory: "+name, nil)
 	spill.Release()
 	debug.FreeOSMemory()
+	spill.ReleaseProgram()
 	return func() {
 		endSpan()
 		w.waitedForMemory = time.Since(start)

@@ -5,14 +5,17 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strings"
 	"sync"
 	"syscall"
 	"testing"
+	"time"
 
 	"golang.org/x/sys/unix"
 
 	"github.com/twincc/twincc/internal/action"
 	"github.com/twincc/twincc/internal/executor/budget"
+	"github.com/twincc/twincc/internal/executor/local"
 )
 
 const gigabyte = 1 << 30
@@ -166,5 +169,40 @@ func TestAStepThatLackedMemoryRunsAgainAlone(t *testing.T) {
 		if err != nil || runs != len(c.results) || asked != 1 || got.ExitStatus() != c.results[runs-1].ExitStatus() || !slices.Equal(victim.notes, c.notes) {
 			t.Errorf("%s: got %v, %v and %q after %d runs", name, got, err, victim.notes, runs)
 		}
+	}
+}
+
+// Both steps needed little last time, and now take 150 MB each until they are ended.
+func TestTheNewerOfTwoStepsThatOutgrowTheBudgetRunsAgainLater(t *testing.T) {
+	folder, temp := t.TempDir(), action.NewTemp(func() {})
+	defer temp.Remove()
+	const fill = "exec dd if=/dev/zero of=/dev/null bs=150M"
+	older, endOlder := context.WithTimeout(needing(t, 1), time.Minute)
+	defer endOlder()
+	var remarks []string
+	run := func(ctx context.Context, script string, started func()) (action.Result, error) {
+		l := New(Config{Jobs: 2, Budget: &budget.Config{Folders: []string{folder}, Memory: 280 << 20}, Remark: func(message string) {
+			remarks = append(remarks, message)
+			endOlder()
+		}})
+		defer l.Close()
+		a := cicc
+		a.Args = []string{"cicc", script}
+		return l.Wrap(action.Func(func(ctx context.Context, a action.Action) (action.Result, error) {
+			started()
+			return local.Executor{Temp: temp}.Run(ctx, action.Action{Args: []string{"sh", "-c", a.Args[1], folder}})
+		})).Run(ctx, a)
+	}
+	var all sync.WaitGroup
+	defer all.Wait()
+	olderRuns := make(chan bool)
+	// It takes its memory only once the newer has been let in.
+	all.Go(func() { _, _ = run(older, `until [ -d "$0/ran" ]; do sleep 0.02; done; `+fill, func() { close(olderRuns) }) })
+	<-olderRuns
+	newer, cancel := context.WithTimeout(needing(t, 1), time.Minute)
+	defer cancel()
+	got, err := run(newer, `if mkdir "$0/ran"; then `+fill+"; fi; echo done", func() {})
+	if err != nil || string(got.Stdout) != "done\n" || len(remarks) != 1 || !strings.Contains(remarks[0], "will run again") {
+		t.Errorf("got %q, %v and the remarks %q", got.Stdout, err, remarks)
 	}
 }
