@@ -48,6 +48,8 @@ type Action struct {
 	Remote Remote
 	// LocatesErrors is set if the program gives a file and a line with each fault that it finds in the source.
 	LocatesErrors bool
+	// IgnoresLocale is set if the program words its messages alike in every locale.
+	IgnoresLocale bool
 	// Embeds, if set, reports whether a path may reach the object through this action. GPU code is
 	// compressed, so a search of the object would not find it there.
 	Embeds func(path string) bool
@@ -95,6 +97,9 @@ type Reads struct {
 	// Watched is set on a driver. It lists the paths whose change, coming or going could change the result.
 	// Such a program may also read any variable of the environment. If it lists none, they are not known, and the result is not cached.
 	Watched func(Result) []string
+	// RealCommand is set if what the program does depends on more than its arguments, as for a wrapper. It is the program's own
+	// account of what it would run. Without one, nothing that rests on a script is cached.
+	RealCommand []string
 	// Unknown, if set, says why the rest is not complete. Nothing that rests on the action is cached.
 	Unknown string
 }
@@ -110,4 +115,6 @@ type Source struct {
 	Macros []string
 	// FixedClock is set if __DATE__ and __TIME__ do not tell the real time.
 	FixedClock bool
+	// Preprocess, if set, turns the command into one that only prints the preprocessed text.
+	Preprocess func(args []string) []string
 }

@@ -80,3 +80,10 @@ func FileStart(path string, length int) string {
 
 // IsELF reports whether a file is a compiled program or library, and not a script or data.
 func IsELF(path string) bool { return FileStart(path, len(elf.ELFMAG)) == elf.ELFMAG }
+
+// IsSameFile reports whether two paths lead to one file.
+func IsSameFile(a, b string) bool {
+	first, err := os.Stat(a)
+	second, secondErr := os.Stat(b)
+	return err == nil && secondErr == nil && os.SameFile(first, second)
+}

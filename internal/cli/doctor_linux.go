@@ -129,6 +129,9 @@ func printDiagnosis(w io.Writer, report doctor.Report) {
 	if report.Cache != nil {
 		line("cache %s: %s", report.Cache.Name, describeCache(report.Cache))
 	}
+	for _, warning := range report.Warnings {
+		line("warning: %s", warning)
+	}
 	for _, c := range report.Compilers {
 		line("%s", strings.TrimSuffix(c.Command[0]+": "+c.Version, " "))
 		for _, t := range c.Trials {

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/twincc/twincc/internal/action"
@@ -31,24 +30,25 @@ func (e *engine) isCcacheAskingForKey() bool {
 	return e.Args.Has("-E") && (nvcc.Handles(e.Words) || e.Args.NamesGPUSource()) && parentCcache() != ""
 }
 
-// warnOfCcachePrefix warns if twincc is ccache's prefix command, which is not in ccache's key. ccache then returns
-// the objects that the plain compiler left in it, and never starts twincc for those. A namespace keeps them apart.
-func (e *engine) warnOfCcachePrefix(ctx context.Context) {
-	ccache := parentCcache()
-	if ccache == "" {
-		return
-	}
+// CcachePrefixWarning is for a ccache of which IsHiddenPrefix holds.
+const CcachePrefixWarning = "ccache may return objects that the plain compiler built, since its prefix command is not in its key; " +
+	"set CCACHE_NAMESPACE=twincc, or put twincc before ccache"
+
+// IsHiddenPrefix reports whether a ccache has twincc as its prefix command, and no namespace. It then
+// returns the objects that the plain compiler left in it, and never starts twincc for those.
+func IsHiddenPrefix(ctx context.Context, exec action.Executor, ccache string) bool {
 	// The settings may come from ccache's files.
-	result, err := e.runner.Run(ctx, action.Action{Name: "ccache's settings", Args: []string{ccache, "--show-config"}})
-	isSet := func(name string) bool {
-		return slices.ContainsFunc(strings.Split(string(result.Stdout), "\n"), func(line string) bool {
-			_, value, found := strings.Cut(line, ") "+name+" = ")
-			return found && value != ""
-		})
+	result, _ := exec.Run(ctx, action.Action{Name: "ccache's settings", Args: []string{ccache, "--show-config"}})
+	setting := func(name string) string {
+		_, rest, _ := strings.Cut(string(result.Stdout), ") "+name+" =")
+		value, _, _ := strings.Cut(rest, "\n")
+		return strings.TrimSpace(value)
 	}
-	if err == nil && isSet("prefix_command") && !isSet("namespace") {
-		e.printFindings([]finding.Finding{finding.New(finding.Unverified, "twincc", "",
-			"for other files ccache may return objects that the plain compiler built, since its prefix command is not in its key; "+
-				"set CCACHE_NAMESPACE=twincc, or put twincc before ccache")})
+	return strings.Contains(setting("prefix_command"), "twincc") && setting("namespace") == ""
+}
+
+func (e *engine) warnOfCcachePrefix(ctx context.Context) {
+	if ccache := parentCcache(); ccache != "" && IsHiddenPrefix(ctx, e.runner, ccache) {
+		e.printFindings([]finding.Finding{finding.New(finding.Unverified, "twincc", "", "for other files "+CcachePrefixWarning)})
 	}
 }

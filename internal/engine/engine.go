@@ -128,7 +128,7 @@ func (e *engine) invoke(options Options, work func(context.Context) error) (stat
 		defer e.joinCluster(ctx, options.Remote)()
 		if options.Cache != nil {
 			options.Cache.Remote.Context = ctx
-			e.cache = &cache.Cache{Store: store.Open(*options.Cache), Temp: e.Temp, Trace: e.Trace}
+			e.cache = &cache.Cache{Store: store.Open(*options.Cache), Temp: e.Temp, Trace: e.Trace, Runner: e.runner}
 		}
 		err = work(ctx)
 		e.closeCache()

@@ -131,14 +131,6 @@ var changes = []struct {
 		func(p *project) { p.replace("bin/clang++", "VALUE=1", "VALUE=2") },
 	},
 	{
-		"ptxas",
-		func(p *project) {
-			p.wrap("ptxas", "ptxas", "", "-O1")
-			p.flags = append(p.flags, "--ptxas-path="+p.path("ptxas"))
-		},
-		func(p *project) { p.replace("ptxas", "-O1", "-O0") },
-	},
-	{
 		"device library",
 		func(p *project) {
 			p.write("second/value.h", "extern \"C\" __host__ __device__ int value();\n")
@@ -263,4 +255,31 @@ func TestHeaderEditedDuringCompile(t *testing.T) {
 	if p.buildRight() != first {
 		t.Fatal("the first build was not of the old header")
 	}
+}
+
+// What a script runs cannot be asked, so its stage is never reused. The others still are.
+func TestScriptForAToolAlwaysRuns(t *testing.T) {
+	t.Parallel()
+	p := newProject(t)
+	p.wrap("ptxas", "ptxas", "", "$LEVEL")
+	p.flags = append(p.flags, "--ptxas-path="+p.path("ptxas"))
+	before, _ := p.build()
+	p.env = p.env.With("LEVEL", "-O0")
+	if p.buildRight("ptxas is a script", "cache hit for back end sm_75") == before {
+		t.Fatal("the variable does not reach even plain clang's object")
+	}
+}
+
+// The words that could be pasted raise a doubt, and the preprocessor settles it.
+func TestPastedTimeIsNotCached(t *testing.T) {
+	t.Parallel()
+	p := newProject(t)
+	const pasting = "#define BUILTIN(name) __##name##__\nenum { FIRST, TIME, LAST };\n"
+	p.write("k.cu", source+pasting)
+	p.build()
+	_, said := p.build()
+	p.expect(said, fileHit)
+	p.write("k.cu", source+pasting+"char second = BUILTIN(TIME)[7];\n")
+	_, said = p.build()
+	p.expect(said, "not stored, because a macro uses the date or time")
 }

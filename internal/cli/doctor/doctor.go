@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/twincc/twincc/internal/action"
+	"github.com/twincc/twincc/internal/engine"
 	"github.com/twincc/twincc/internal/executor/limit"
 	"github.com/twincc/twincc/internal/executor/local"
 	"github.com/twincc/twincc/internal/tasks"
@@ -18,6 +19,8 @@ import (
 type Report struct {
 	Toolkits  []Toolkit
 	Compilers []Compiler
+	// Warnings are about settings that let a build pass twincc by.
+	Warnings []string
 	// Server is nil if no cluster is set.
 	Server *Server
 	// Cache is nil unless a shared cache is set apart from the cluster.
@@ -58,6 +61,9 @@ func Examine(ctx context.Context, self string, command []string, cluster *Cluste
 		}
 	}
 	e := examiner{self: self, folder: temp.Dir, toolkits: report.Toolkits, runner: limit.New(limit.Config{}).Wrap(local.Executor{Temp: temp})}
+	if engine.IsHiddenPrefix(ctx, e.runner, "ccache") {
+		report.Warnings = append(report.Warnings, engine.CcachePrefixWarning)
+	}
 	if cluster != nil {
 		report.Server = cluster.greet(ctx)
 		if report.Server.Problem == "" {

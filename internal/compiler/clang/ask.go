@@ -50,10 +50,9 @@ var errRejected = fmt.Errorf("%w: the compiler rejects the command", family.ErrN
 func (p *planner) runPlanQuery(ctx context.Context, a action.Action) (*plan.Plan, error) {
 	a.Name, a.Reads.Files = "plan", p.Args.ResponseFiles
 	a.Reads.Watched = func(result action.Result) []string { return watched(a.Args, string(result.Stderr)) }
-	// A link's plan depends on its inputs, and "native" on the machine's GPUs.
-	isNative := func(word string) bool { return strings.HasSuffix(word, "=native") }
+	// A link's plan depends on its inputs.
 	isTrial := len(a.Inputs) > 0
-	if isTrial || !p.Args.Links() && !p.Args.Has("-MJ*", "-gen-cdb-fragment-path", "-fuse-cuid=random") && !slices.ContainsFunc(p.Args.Words, isNative) {
+	if isTrial || !p.Args.Links() && !p.Args.Has("-MJ*", "-gen-cdb-fragment-path", "-fuse-cuid=random") {
 		a.Scope = action.Here
 	}
 	result, err := p.exec.Run(ctx, a)

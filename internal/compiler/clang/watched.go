@@ -4,6 +4,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -22,7 +23,7 @@ func watched(command []string, answer string) []string {
 	}
 	var paths []string
 	programs := []string{command[0], family.CompilerName(command)}
-	if slices.ContainsFunc(programs, isScript) {
+	if slices.ContainsFunc(programs, isScript) || isCompiledWrapper(command, p) || mayDetect(command, answer, p) {
 		return nil
 	}
 	for _, config := range p.Configs() {
@@ -83,4 +84,34 @@ func mayIncludeFiles(text string) bool { return strings.ContainsAny(text, "@\x00
 func isScript(program string) bool {
 	path, err := exec.LookPath(program)
 	return err == nil && !action.IsELF(path)
+}
+
+// isCompiledWrapper reports whether a command's program is not the clang that runs its jobs. hipcc is such a
+// program: it reads files of its own, and looks for the machine's GPUs unless the command names a target.
+func isCompiledWrapper(command []string, p *plan.Plan) bool {
+	program := command[0]
+	if filepath.Base(program) != family.CompilerName(command) {
+		program = command[1]
+	}
+	path, _ := exec.LookPath(program)
+	path, _ = filepath.EvalSymlinks(path)
+	// A compiler cache passes -### on to the compiler on PATH, and Intel's driver to the clang beside it.
+	if slices.Contains([]string{"ccache", "sccache"}, filepath.Base(path)) || strings.Contains(p.Banner, "Intel(R)") {
+		return false
+	}
+	return slices.ContainsFunc(p.Jobs, func(job plan.Job) bool { return job.IsCompile() && !action.IsSameFile(path, job[0]) })
+}
+
+// mayDetect reports whether the driver may have looked at this machine's GPUs or processor.
+// Its answer repeats the arguments, with those from configuration files and the environment.
+func mayDetect(command []string, answer string, p *plan.Plan) bool {
+	words := strings.Join(command, " ") + " " + answer
+	if regexp.MustCompile(`[=,]native\b`).MatchString(words) {
+		return true
+	}
+	// OpenMP also detects the GPU for a triple that comes without one.
+	return slices.ContainsFunc(p.Jobs, func(job plan.Job) bool {
+		gpu := job.Value("-target-cpu")
+		return job.Has("-fopenmp-is-target-device") && gpu != "" && !slices.ContainsFunc(command, func(word string) bool { return strings.Contains(word, gpu) })
+	})
 }

@@ -83,7 +83,11 @@ func (h *host) compileAction(step dryrun.Step, text, stub string, bundled map[st
 		Name: "back end host", Side: action.Host, Kind: action.BackEnd, Env: toolPaths(h.plan), Outputs: []string{step.Output()},
 		Reads: h.hostReads(step, ""), Scope: action.Anywhere, Remote: dryrun.RemoteHostCompile(step, h.compiler.programs),
 	}
-	describes := step.HasPrefix("-g", "-fsanitize", "-flto") || h.hasForeignHostFlag
+	// On a worker, a wrapper would have other files and variables.
+	if h.compiler.isWrapper {
+		a.Remote = action.Remote{}
+	}
+	describes := step.With(h.compiler.added[1:]...).HasPrefix("-g", "-fsanitize", "-flto") || h.hasForeignHostFlag
 	if describes {
 		step = step.With("-fdebug-prefix-map=" + dryrun.Folder + "=.")
 	}

@@ -50,6 +50,8 @@ type job struct {
 	source, output string
 	// ordinal is its place in a command that links.
 	ordinal int
+	// compiler is known once the job has been planned.
+	compiler hostCompiler
 }
 
 // Plan implements family.Planner.
@@ -122,7 +124,7 @@ func (c *command) split(ctx context.Context) ([]*job, error) {
 		return []*job{{command: c, words: c.words, source: inputs[first], output: c.args.Output(inputs[first])}}, nil
 	}
 	if reason := c.whyNotSplit(); reason != "" {
-		printed, err := c.askForSteps(ctx, c.words)
+		printed, err := c.askForSteps(ctx, c.words, hostCompiler{})
 		if _, planErr := dryrun.Parse(printed); err != nil || errors.Is(planErr, dryrun.ErrNoCUDA) {
 			return nil, cmp.Or(err, family.ErrNothingToAgree)
 		}
@@ -158,8 +160,8 @@ func (c *command) whyNotSplit() string {
 	return ""
 }
 
-// askForSteps returns what nvcc prints under --dryrun.
-func (c *command) askForSteps(ctx context.Context, words []string) (string, error) {
+// askForSteps returns what nvcc prints under --dryrun. The answer depends on the host compiler, which may not be known yet.
+func (c *command) askForSteps(ctx context.Context, words []string, host hostCompiler) (string, error) {
 	// nvcc 12 refuses a time trace in a dry run. It acts in nvcc itself, which runs for it later.
 	words = cmdline.Without(words, "-fdevice-time-trace")
 	a := action.Action{Name: "plan", Args: slices.Concat([]string{c.program}, words), Env: []string{"CCACHE_DISABLE=1"}}
@@ -170,8 +172,8 @@ func (c *command) askForSteps(ctx context.Context, words []string) (string, erro
 	}
 	c.addFlags(&a, flags)
 	// What a script reads is not known, nor which GPUs the machine has now, so those always run.
-	if !c.isScript && c.args.Value("-arch") != "native" {
-		a.Scope, a.Reads.Watched = action.Here, c.watched
+	if !c.isScript && !slices.Contains(c.args.Values("-arch"), "native") {
+		a.Scope, a.Reads = action.Here, action.Reads{Watched: c.watched, Files: host.programs, RealCommand: host.command}
 	}
 	result, err := c.exec.Run(ctx, a)
 	if cause := result.Interruption(); cause != "" {
@@ -194,6 +196,10 @@ func (c *command) addFlags(a *action.Action, flags []string) {
 func (c *command) watched(result action.Result) []string {
 	program, _ := exec.LookPath(c.program)
 	here := dryrun.Variable(string(result.Stderr), "_HERE_")
+	// A compiled wrapper is no better known than a script.
+	if !action.IsSameFile(program, here+"/nvcc") {
+		return nil
+	}
 	paths := slices.Concat([]string{program, here + "/nvcc", here + "/nvcc.profile"}, c.args.OptionsFiles)
 	if p, err := dryrun.Parse(string(result.Stderr)); err == nil {
 		paths = append(paths, locate(p.Devices[0].Preprocess[0], p))
@@ -223,7 +229,7 @@ func (j *job) plan(ctx context.Context, alone bool) (family.Source, string, erro
 	if j.args.Links() {
 		words = j.args.Compile(j.source, dryrun.Folder+"/"+filepath.Base(j.output))
 	}
-	printed, err := j.askForSteps(ctx, words)
+	printed, err := j.askForSteps(ctx, words, j.compiler)
 	switch {
 	case family.LeavesToCompiler(err) && j.args.IsCUDA(j.source):
 		// If the command is wrong, nvcc says so best. If it compiles all the same, the user must hear that twincc could not follow.
@@ -249,12 +255,29 @@ func (j *job) plan(ctx context.Context, alone bool) (family.Source, string, erro
 	if err != nil {
 		return j.whole(err), "", nil
 	}
+	located := map[string]string{}
+	for _, step := range p.Steps() {
+		if located[step[0]] == "" {
+			located[step[0]] = locate(step[0], p)
+		}
+		step[0] = located[step[0]]
+	}
+	if j.compiler.command == nil {
+		j.compiler, err = j.askHostCompiler(ctx, p)
+		if err != nil {
+			return family.Source{}, "", err
+		}
+		// nvcc puts the host compiler's version into its steps, and the cached answer may be for another compiler behind the wrapper.
+		if j.compiler.isWrapper && !j.isScript {
+			return j.plan(ctx, alone)
+		}
+	}
 	j.source = p.Source
 	if !j.args.Links() {
 		j.output = p.Output
 	}
 	messages := dryrun.Messages(printed)
-	source, err := j.sourceFor(ctx, p, messages)
+	source, err := j.sourceFor(p, messages)
 	return source, messages, err
 }
 

@@ -74,9 +74,6 @@ func (u *unit) turnToSurvey(doubt string) {
 
 // preprocess reads every side's text, and derives the module id.
 func (u *unit) preprocess(ctx context.Context) (err error) {
-	if u.compiler, err = u.askHostCompiler(ctx, u.plan); err != nil {
-		return err
-	}
 	sides := u.sides()
 	if u.host != nil {
 		// The host's errors come first.

@@ -1,10 +1,9 @@
 package nvcc
 
 import (
-	"context"
+	"crypto/sha256"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -13,32 +12,33 @@ import (
 	"github.com/twincc/twincc/internal/compiler/nvcc/dryrun"
 )
 
-// hostEnvironment lists the variables that change what the host compiler reads or runs.
-var hostEnvironment = []string{"CPATH", "CPLUS_INCLUDE_PATH", "GCC_EXEC_PREFIX", "COMPILER_PATH"}
-
 // sourceFor describes a source whose steps twincc runs itself. The messages are those that nvcc gave with the plan.
-func (j *job) sourceFor(ctx context.Context, p *dryrun.Plan, messages string) (family.Source, error) {
+func (j *job) sourceFor(p *dryrun.Plan, messages string) (family.Source, error) {
 	source := family.Source{
 		Path: j.source, Output: j.output,
-		Flags: []string{fmt.Sprint("nvcc ", j.ordinal, j.args.Has("-MMD")), j.basis().Output},
+		Flags: []string{j.basis().Output},
 
 		MessagesInAnyOrder: j.args.Has("-t"),
 	}
 	driverFlag := j.driverFlag(p)
 	source.Begin = func(work family.Work) family.Unit { return newUnit(j, p, work) }
 	source.Compile, source.NeedsDriver = j.compileWhole(true, messages), driverFlag != ""
-	located := map[string]string{}
+	if j.args.Links() {
+		source.Flags = append(source.Flags, fmt.Sprint("source ", j.ordinal+1, " of a link"))
+	}
+	if j.args.Has("-MMD") {
+		source.Flags = append(source.Flags, "-MMD")
+	}
 	for _, step := range p.Steps() {
-		if located[step[0]] == "" {
-			located[step[0]] = locate(step[0], p)
-		}
-		step[0] = located[step[0]]
 		source.Flags = append(source.Flags, step...)
 	}
-	source.Toolchain, source.Unknown = j.identify(p), p.Unknown()
-	for _, name := range hostEnvironment {
-		source.Flags = append(source.Flags, name+"="+os.Getenv(name))
+	source.Flags = append(source.Flags, j.compiler.command...)
+	// Link-time optimization compresses the paths in an object, so that no search would find them.
+	if p.Host != nil && (p.Host.Compile.HasPrefix("-flto") || j.compiler.added.HasPrefix("-flto")) {
+		folder, _ := os.Getwd()
+		source.Flags = append(source.Flags, fmt.Sprintf("folder %x", sha256.Sum256([]byte(folder))))
 	}
+	source.Toolchain, source.Unknown = j.identify(p), append(p.Unknown(), j.compiler.unknown()...)
 	preprocess := p.Devices[0].Preprocess
 	for _, mapping := range slices.Concat(preprocess.Values("-ffile-prefix-map"), preprocess.Values("-fmacro-prefix-map")) {
 		folder, _, _ := strings.Cut(mapping, "=")
@@ -57,13 +57,6 @@ func (j *job) sourceFor(ctx context.Context, p *dryrun.Plan, messages string) (f
 		source.Dependencies = func(r family.Report) action.File {
 			return action.File{Path: p.DependencyFile, Data: dependencyRule(j.args.DependencyTarget(j.source), r.Headers, j.args.Has("-MP"))}
 		}
-	}
-	if isNative(preprocess) {
-		compiler, err := j.askHostCompiler(ctx, p)
-		if err != nil {
-			return source, err
-		}
-		source.Flags = append(source.Flags, compiler.machine...)
 	}
 	return source, j.makeOutputFolder()
 }
@@ -84,64 +77,6 @@ func dependencyRule(target string, files []string, phony bool) []byte {
 // isNative reports whether a step makes code for the processor that it runs on.
 func isNative(step dryrun.Step) bool {
 	return slices.ContainsFunc(step, func(word string) bool { return strings.HasPrefix(word, "-m") && strings.HasSuffix(word, "=native") })
-}
-
-// hostCompiler is what the host compiler tells of itself.
-type hostCompiler struct {
-	// folders are the include path, with those that do not exist yet.
-	folders []string
-	// programs are those that its driver starts.
-	programs []string
-	// machine holds the flags that "native" stands for.
-	machine []string
-}
-
-func (j *job) askHostCompiler(ctx context.Context, p *dryrun.Plan) (hostCompiler, error) {
-	// An unknown flag might write a file.
-	step := p.Devices[0].Preprocess.WithoutUnknownFlags()
-	args := []string{step[0], "-v"}
-	for at := 1; at < len(step); at++ {
-		switch word := step[at]; {
-		case word == "-include" || word == "-imacros" || word == "-o" || word == "-D":
-			at++
-		case word != p.Source && !strings.HasPrefix(word, "-D"):
-			args = append(args, word)
-		}
-	}
-	watched := func(result action.Result) []string {
-		return append(readHostCompiler(string(result.Stderr), p).programs, step[0])
-	}
-	result, err := j.exec.Run(ctx, action.Action{
-		Name: "host compiler's paths", Args: append(args, os.DevNull), Env: append(toolPaths(p), "LC_ALL=C"),
-		Scope: action.Here, Reads: action.Reads{Watched: watched},
-	})
-	return readHostCompiler(string(result.Stderr), p), err
-}
-
-func readHostCompiler(printed string, p *dryrun.Plan) hostCompiler {
-	var c hostCompiler
-	listing := false
-	for line := range strings.Lines(printed) {
-		words := strings.Fields(strings.ReplaceAll(line, `"`, ""))
-		absent, isAbsent := strings.CutPrefix(line, "ignoring nonexistent directory ")
-		switch {
-		case isAbsent:
-			c.folders = append(c.folders, strings.Trim(absent, "\"\n"))
-		case strings.HasSuffix(line, "search starts here:\n"):
-			listing = true
-		case strings.HasPrefix(line, "End of search list"):
-			listing = false
-		case listing:
-			c.folders = append(c.folders, strings.TrimSpace(line))
-		case strings.HasPrefix(line, " ") && slices.Contains(words, "-E") && filepath.IsAbs(words[0]):
-			c.programs = append(c.programs, words[0])
-			c.machine = slices.DeleteFunc(words[1:], func(word string) bool { return strings.Contains(word, "/") })
-		}
-	}
-	if assembler := locate("as", p); filepath.IsAbs(assembler) {
-		c.programs = append(c.programs, assembler)
-	}
-	return c
 }
 
 // toolPaths returns the settings by which the host compiler finds its own tools under nvcc.

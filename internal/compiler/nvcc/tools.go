@@ -20,9 +20,8 @@ import (
 type tools struct {
 	*job
 	family.Work
-	plan     *dryrun.Plan
-	compiler hostCompiler
-	journal  journal
+	plan    *dryrun.Plan
+	journal journal
 	// moduleID is what makes the file's static names unique in a program.
 	moduleID string
 	// hasForeignHostFlag is set if the host compiler has a flag that may read or write any file, such as -gsplit-dwarf.
@@ -88,11 +87,12 @@ func (t *tools) hostReads(step dryrun.Step, source string) action.Reads {
 			read.Macros = append(read.Macros, macro)
 		}
 	}
-	reads := action.Reads{Source: read, Files: slices.Concat(t.compiler.programs, step.Values("-specs"))}
-	if len(t.compiler.folders) == 0 {
-		reads.Unknown = "the host compiler does not tell its include path"
+	if source != "" {
+		read.Preprocess = func(args []string) []string { return dryrun.Step(args).Set("-o", "-").Set("-MF", os.DevNull) }
 	}
-	return reads
+	return action.Reads{
+		Source: read, Files: slices.Concat(t.compiler.programs, step.Values("-specs")), RealCommand: t.compiler.command, Unknown: t.compiler.obstacle,
+	}
 }
 
 // preprocessor describes a run that is not cached: it is reached only after the whole file has missed, so an input has changed.

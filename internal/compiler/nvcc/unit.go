@@ -59,7 +59,7 @@ type side struct {
 
 func newUnit(j *job, p *dryrun.Plan, work family.Work) *unit {
 	t := &tools{job: j, Work: work, plan: p, journal: journal{steps: map[string]stepResult{}}}
-	t.hasForeignHostFlag = slices.ContainsFunc(work.Toolchain.Foreign(p.Unknown()), func(f toolchain.Flag) bool {
+	t.hasForeignHostFlag = slices.ContainsFunc(work.Toolchain.Foreign(append(p.Unknown(), j.compiler.unknown()...)), func(f toolchain.Flag) bool {
 		return f.Tool == toolchain.HostCompiler
 	})
 	if j.args.Keeps() && !j.Explaining {

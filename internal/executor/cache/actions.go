@@ -3,6 +3,7 @@ package cache
 import (
 	"context"
 	"crypto/sha256"
+	"path/filepath"
 	"slices"
 	"sync"
 
@@ -30,6 +31,8 @@ type entry struct {
 	// largest is the largest output. The Result has nil in its place, which is LargestAt.
 	largest   []byte
 	LargestAt int
+	// Locale is set if the result has messages that depend on it.
+	Locale string
 }
 
 // Bulk implements store.Bulky.
@@ -57,7 +60,7 @@ func (e *entry) restoreLargest() {
 }
 
 func (e executor) Run(ctx context.Context, a action.Action) (action.Result, error) {
-	reusable := a.Scope != action.Nowhere && a.Reads.Unknown == "" && (e.source == nil || e.source.Uncacheable == "")
+	reusable := a.Scope != action.Nowhere && e.whyUnknown(a) == "" && (e.source == nil || e.source.Uncacheable == "")
 	var k keys
 	if reusable {
 		var err error
@@ -68,6 +71,9 @@ func (e executor) Run(ctx context.Context, a action.Action) (action.Result, erro
 		if result, ok := e.lookUp(a, k); ok {
 			return result, e.restore(a, result)
 		}
+	}
+	if source := a.Reads.Source; source != nil {
+		e.Disk.NoteFolders(append([]string{filepath.Dir(source.Path)}, source.Folders...))
 	}
 	e.Disk.Settle()
 	result, err := e.next.Run(ctx, a)
@@ -82,7 +88,7 @@ func (e executor) Run(ctx context.Context, a action.Action) (action.Result, erro
 	if reusable {
 		labelled := result
 		labelled.Label = a.Label
-		e.Later(func() { e.store(a.Name, k, read, labelled) })
+		e.Later(func() { e.store(a, k, read, labelled) })
 	} else if e.source != nil && e.source.Uncacheable == "" {
 		// The whole file's entry will need the snapshots. Take them now, and not after the last action.
 		e.Later(func() { _, _ = read() })
@@ -90,23 +96,35 @@ func (e executor) Run(ctx context.Context, a action.Action) (action.Result, erro
 	return result, nil
 }
 
-func (e executor) store(name string, k keys, read lazySnapshots, result action.Result) {
-	defer e.Trace.Span("store "+name, nil)()
+func (e executor) store(a action.Action, k keys, read lazySnapshots, result action.Result) {
+	defer e.Trace.Span("store "+a.Name, nil)()
 	snapshots, err := read()
 	if err != nil {
 		return
 	}
+	stored := newEntry(result, k.temporaries)
+	stored.Locale = localeOf(a, result)
 	query := k.exact
 	if len(result.Stdout)+len(result.Stderr) == 0 {
 		query = k.silent
 	}
-	e.Add(query, snapshots, newEntry(result, k.temporaries))
+	e.Add(query, snapshots, stored)
+}
+
+// localeOf returns the locale of a result's messages, or "" if it would be the same in any.
+func localeOf(a action.Action, result action.Result) string {
+	if a.IgnoresLocale || len(result.Stdout)+len(result.Stderr) == 0 {
+		return ""
+	}
+	return locale()
 }
 
 // lookUp finds a stored result, and counts the hit or miss.
 func (e executor) lookUp(a action.Action, k keys) (action.Result, bool) {
 	defer e.Trace.Span("look up "+a.Name, nil)()
 	var stored entry
+	k.exact.Accept = func() bool { return fitsLocale(stored.Locale) }
+	k.silent.Accept = k.exact.Accept
 	match, ok := e.Lookup(k.silent, &stored)
 	if !ok && k.exact.Key != k.silent.Key {
 		match, ok = e.Lookup(k.exact, &stored)

@@ -143,6 +143,42 @@ func TestEachChangeMissesOnce(t *testing.T) {
 	}
 }
 
+// The file that the compiler read is old and untouched, but the path now leads to another.
+func TestPathRedirectedDuringCompile(t *testing.T) {
+	for name, redirect := range map[string]func() error{
+		"link":        func() error { return cmp.Or(os.Remove("second"), os.Symlink("real/v2", "second")) },
+		"inner link":  func() error { return cmp.Or(os.Remove("real/current"), os.Symlink("v2", "real/current")) },
+		"folder":      func() error { return cmp.Or(os.Rename("real/v1", "real/v0"), os.Rename("real/v2", "real/v1")) },
+		"header left": func() error { return os.Remove("first/asked.h") },
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t)
+			w.write("k.cu", "#include <h.h>\n#if __has_include(<asked.h>)\n")
+			w.write("first/asked.h", "")
+			w.write("real/v1/h.h", "1")
+			w.write("real/v2/h.h", "2")
+			w.must(cmp.Or(os.RemoveAll("second"), os.Symlink("v1", "real/current"), os.Symlink("real/current", "second")))
+			w.during = func() { w.must(redirect()) }
+			w.expect("ran", "changed during the compile")
+			w.during = func() {}
+			w.expect("ran", "")
+			w.expect("file", "")
+		})
+	}
+}
+
+func TestMessagesKeepTheirLocale(t *testing.T) {
+	for ignoresLocale, how := range map[bool]string{false: "ran", true: "file"} {
+		w := newWorld(t)
+		w.change = func(a *action.Action) { a.IgnoresLocale = ignoresLocale }
+		t.Setenv("LC_ALL", "C.UTF-8")
+		w.expect("ran", "")
+		t.Setenv("LC_ALL", "C")
+		w.expect(how, "")
+		w.expect("file", "")
+	}
+}
+
 func TestWhatDoesNotMatterHits(t *testing.T) {
 	w := newWorld(t)
 	w.expect("ran", "")
@@ -173,10 +209,18 @@ func TestActionHitsWhereItsFileDoesNot(t *testing.T) {
 func TestWhatIsNeverReused(t *testing.T) {
 	header := func(text string) func(*world) { return func(w *world) { w.write("second/h.h", text) } }
 	cases := map[string]func(*world){
-		"has not been built":   func(w *world) { w.status = 1 },
-		"because of a flag":    func(w *world) { w.uncacheable = "of a flag" },
-		"reads who knows":      func(w *world) { w.change = func(a *action.Action) { a.Reads.Unknown = "reads who knows" } },
-		"during the compile":   func(w *world) { w.during = func() { w.write("second/h.h", "2") } },
+		"has not been built": func(w *world) { w.status = 1 },
+		"because of a flag":  func(w *world) { w.uncacheable = "of a flag" },
+		"reads who knows":    func(w *world) { w.change = func(a *action.Action) { a.Reads.Unknown = "reads who knows" } },
+		"during the compile": func(w *world) { w.during = func() { w.write("second/h.h", "2") } },
+		"computes the operand": func(w *world) {
+			w.write("k.cu", "#include <h.h>\n#if HAS(TEXT(x.h))\n")
+			header("#define HAS(name) __has_include(name)")(w)
+		},
+		"paste the name": header("#if CAT(__has_, include)(<x.h>)"),
+		"assembly that": func(w *world) {
+			w.change = func(a *action.Action) { a.Stdin = []byte(`__asm__ volatile(".Inc" "Bin x");`) }
+		},
 		"date or time":         header("__TI\\\nME__"),
 		"includes a file":      header(`asm(".incbin \"x\"");`),
 		"the times of files":   header(`#pragma GCC dependency "x"`),

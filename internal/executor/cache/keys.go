@@ -13,6 +13,7 @@ import (
 // actionKey is all that decides an action's result, besides the files in its snapshots.
 type actionKey struct {
 	Args, Env, Environment []string
+	RealCommand            []string
 	Stdin                  []byte
 	Inputs                 []inputKey
 	Outputs                []string
@@ -40,7 +41,7 @@ func (c *Cache) keysOf(a action.Action) (keys, error) {
 	t := c.Temp.Aliases()
 	key := actionKey{
 		Args: t.HideIn(a.Args), Env: t.HideIn(a.Env), Outputs: t.HideIn(a.Outputs), Environment: ToolEnvironment(),
-		Stdin: a.Stdin, Precompilable: a.Precompiler != nil,
+		RealCommand: a.Reads.RealCommand, Stdin: a.Stdin, Precompilable: a.Precompiler != nil,
 	}
 	var relevant []inputKey
 	for _, input := range a.Inputs {

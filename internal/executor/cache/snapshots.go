@@ -1,6 +1,7 @@
 package cache
 
 import (
+	"context"
 	"slices"
 	"strings"
 
@@ -13,10 +14,21 @@ import (
 // Taking them is slow, so it happens in the background while later actions run.
 type lazySnapshots func() ([]*inputs.Snapshot, error)
 
+// whyUnknown says why the inputs of an action cannot be listed, or returns "".
+func (c *Cache) whyUnknown(a action.Action) string {
+	if a.Reads.Unknown != "" || a.Reads.Watched != nil {
+		return a.Reads.Unknown
+	}
+	if program := c.Disk.CompilerFiles(a.Args[0]); len(program) > 0 && a.Reads.RealCommand == nil && !action.IsELF(program[0]) {
+		return a.Args[0] + " is a script, which may read any file or variable"
+	}
+	return ""
+}
+
 // record takes the snapshots of all that a finished action depended on.
 func (c *Cache) record(a action.Action, result action.Result) ([]*inputs.Snapshot, error) {
-	if a.Reads.Unknown != "" {
-		return nil, reason.Reason{Kind: reason.Unseen, Text: a.Reads.Unknown}
+	if why := c.whyUnknown(a); why != "" {
+		return nil, reason.Reason{Kind: reason.Unseen, Text: why}
 	}
 	if a.Reads.Watched != nil {
 		return c.recordDriver(a, a.Reads.Watched(result))
@@ -24,6 +36,11 @@ func (c *Cache) record(a action.Action, result action.Result) ([]*inputs.Snapsho
 	if a.Reads.Source == nil {
 		return c.recordTools(a)
 	}
+	if assemblesOtherFiles(a) {
+		return nil, reason.New(reason.Unseen, "it has assembly that includes a file")
+	}
+	// GCC quotes a line from the file that a line marker names, which it has not read otherwise.
+	a.Reads.Files = slices.Concat(a.Reads.Files, c.quotedFiles(result))
 	compile := SearchOf(a.Reads.Source, result.Headers)
 	// These are sought first in the folder where the command runs.
 	compile.Folders, compile.Names = append(compile.Folders, "."), a.Reads.Source.Names
@@ -32,15 +49,36 @@ func (c *Cache) record(a action.Action, result action.Result) ([]*inputs.Snapsho
 	}
 	// The preamble's own snapshots leave out the folders that held none of its headers.
 	compile.Sources, compile.Names = result.Preamble.Beyond, slices.Concat(compile.Names, result.Preamble.Sought)
-	snapshots, err := c.RecordCompile(a, compile)
+	var preamble []*inputs.Snapshot
 	for _, id := range result.Preamble.Snapshots {
 		snapshot := c.Snapshot(id)
 		if snapshot == nil {
 			return nil, reason.New(reason.Trimmed, "its preamble was trimmed")
 		}
-		snapshots = append(snapshots, snapshot)
+		preamble = append(preamble, snapshot)
+		if snapshot.Macros.Operators != nil {
+			compile.Preamble, compile.PreambleFiles = snapshot.Macros, result.Headers
+		}
 	}
-	return snapshots, err
+	snapshots, err := c.RecordCompile(a, compile)
+	return append(snapshots, preamble...), err
+}
+
+// assemblesOtherFiles looks at the source that an action gets from an earlier one, since no list of headers names that.
+func assemblesOtherFiles(a action.Action) bool {
+	return inputs.AssemblyReadsFiles(a.Stdin) || slices.ContainsFunc(a.Inputs, func(input action.File) bool {
+		if input.RelevantPart != nil {
+			return inputs.AssemblyReadsFiles(input.RelevantPart)
+		}
+		return inputs.AssemblyReadsFiles(input.Data)
+	})
+}
+
+// quotedFiles returns the lasting files that a result's messages point into, other than its headers.
+func (c *Cache) quotedFiles(result action.Result) []string {
+	return slices.DeleteFunc(action.FilesInMessages(result.Stderr), func(path string) bool {
+		return c.Temp.Holds(path) || slices.Contains(result.Headers, path) || c.Disk.Digest(path) == inputs.Digest{}
+	})
 }
 
 func (c *Cache) recordDriver(a action.Action, paths []string) ([]*inputs.Snapshot, error) {
@@ -68,6 +106,13 @@ func SearchOf(source *action.Source, files []string) inputs.Compile {
 // RecordCompile takes the snapshots of an action's sources, and of its tools.
 func (c *Cache) RecordCompile(a action.Action, compile inputs.Compile) ([]*inputs.Snapshot, error) {
 	defer c.Trace.Span("record inputs", nil)()
+	if source := a.Reads.Source; source != nil && source.Preprocess != nil {
+		compile.Preprocess = func() (string, bool) {
+			ask := action.Action{Name: "preprocess for the cache", Added: true, Args: source.Preprocess(a.Args), Env: a.Env, Inputs: a.Inputs}
+			result, err := c.Runner.Run(context.Background(), ask)
+			return string(result.Stdout), err == nil && !result.Failed()
+		}
+	}
 	sources, err := c.Disk.RecordCompile(compile)
 	if err != nil {
 		return nil, err

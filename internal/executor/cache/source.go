@@ -1,7 +1,6 @@
 package cache
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"os"
@@ -48,6 +47,8 @@ type Source struct {
 	snapshots []lazySnapshots
 	// holdsCheckout is set once an action may have put that path into the output.
 	holdsCheckout bool
+	// locale is set once an action has printed messages that depend on it.
+	locale string
 	// fullCost is the CPU time that its actions would take with no cache, and spent is what they took.
 	fullCost store.Tallies
 	spent    time.Duration
@@ -60,6 +61,7 @@ type Source struct {
 type storedOutcome struct {
 	Outcome  Outcome
 	FullCost store.Tallies
+	Locale   string
 }
 
 // Outcome is all that a compile gives the user.
@@ -91,6 +93,7 @@ func (s *Source) dependOn(a action.Action, result action.Result, e lazySnapshots
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	s.snapshots, s.holdsCheckout = append(s.snapshots, e), s.holdsCheckout || embeds
+	s.locale = cmp.Or(s.locale, localeOf(a, result))
 	s.fullCost.Add(store.Tally{Work: WorkOf(a), Saved: result.CPU})
 }
 
@@ -107,7 +110,8 @@ func (s *Source) Load() (Outcome, bool) {
 		s.Explain("not cached", reason.Reason{Kind: reason.Command, Text: s.Uncacheable})
 		return Outcome{}, false
 	}
-	if stored, ok := s.lookUp(); ok {
+	stored, ok := s.lookUp()
+	if ok && fitsLocale(stored.Locale) {
 		s.Note(store.Stats{Tallies: append(stored.FullCost, store.Tally{Work: store.Work{Stage: store.Source}, Hits: 1})})
 		s.Tell("cache hit")
 		s.SetExplanation(s.Build.Source, "cache hit")
@@ -116,6 +120,9 @@ func (s *Source) Load() (Outcome, bool) {
 	s.Count(store.Tally{Work: store.Work{Stage: store.Source}, Misses: 1})
 	var why reason.Reason
 	why, s.Changes = s.Diagnose(s.Build)
+	if ok {
+		why = reason.New(reason.CommandChanged, "its warnings were stored in another locale, or with other colours")
+	}
 	s.Explain("cache miss", why)
 	return Outcome{}, false
 }
@@ -133,17 +140,6 @@ type sourceKey struct {
 	Source inputs.Digest
 	// Checkout is set if the output holds its path, and so serves no other.
 	Checkout string
-}
-
-// checkoutOf guesses the root of the source tree: the deepest folder that holds both the source and the working folder.
-func checkoutOf(source string) string {
-	root, _ := os.Getwd()
-	for ; len(root) > 1; root = filepath.Dir(root) {
-		if strings.HasPrefix(source, root+"/") {
-			return root
-		}
-	}
-	return ""
 }
 
 // query names the outcome. If it is bound, only this checkout can use it. Otherwise the checkout's path is left out of the key.
@@ -198,23 +194,6 @@ func (s *Source) store(o Outcome) {
 	if failure != nil {
 		return
 	}
-	bound := s.holdsCheckout || bytes.Contains(o.Output, []byte(s.checkout)) || s.mayMeasurePaths(all)
-	s.Remember(s.Build, s.Add(s.query(bound), inputs.Merge(all), storedOutcome{o, s.fullCost}), reason.Reason{})
-}
-
-// mayMeasurePaths reports whether code could depend on the checkout's path without holding it, as by sizeof(__FILE__).
-func (s *Source) mayMeasurePaths(snapshots []*inputs.Snapshot) bool {
-	isMapped := func(path string) bool {
-		return slices.ContainsFunc(s.MappedFolders, func(folder string) bool {
-			return strings.HasPrefix(folder, s.checkout) && strings.HasPrefix(path, folder)
-		})
-	}
-	for _, snapshot := range snapshots {
-		for _, f := range snapshot.Files {
-			if f.UsesOwnPath && strings.HasPrefix(f.Path, s.checkout+"/") && !isMapped(f.Path) {
-				return true
-			}
-		}
-	}
-	return false
+	bound := s.holdsCheckout || holdsText(o.Output, s.checkout) || s.mayMeasurePaths(all)
+	s.Remember(s.Build, s.Add(s.query(bound), inputs.Merge(all), storedOutcome{o, s.fullCost, s.locale}), reason.Reason{})
 }

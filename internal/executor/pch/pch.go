@@ -99,7 +99,7 @@ func (e *Executor) Run(ctx context.Context, a action.Action) (action.Result, err
 	}
 	c := &compile{Executor: e, Precompilation: precompilation, action: a}
 	c.Name = cmp.Or(c.Name, a.Side)
-	c.flags = store.KeyOf(flagsKey{c.Flags, cache.ToolEnvironment()})
+	c.flags = store.KeyOf(flagsKey{slices.Concat(c.Flags, a.Reads.RealCommand), cache.ToolEnvironment()})
 	// A text may be megabytes long, and usually goes on from that of the cut before.
 	sum, hashed := sha256.New(), ""
 	for _, cut := range c.Cuts {

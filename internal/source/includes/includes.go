@@ -139,7 +139,7 @@ func skipBlanks(text string) string {
 func cutWord(text string) (word, rest string) {
 	text = skipBlanks(text)
 	end := 0
-	for end < len(text) && (text[end] == '_' || text[end]|0x20 >= 'a' && text[end]|0x20 <= 'z' || text[end] >= '0' && text[end] <= '9') {
+	for end < len(text) && isInWord(text[end]) {
 		end++
 	}
 	return text[:end], text[end:]
@@ -206,7 +206,7 @@ func (t Text) UsesClock() bool {
 		return false
 	}
 	for token := range cpptext.Tokens(string(t)) {
-		if slices.Contains([]string{"__DATE__", "__TIME__", "__TIMESTAMP__"}, token.Text) {
+		if slices.Contains(ClockMacros(), token.Text) {
 			return true
 		}
 	}

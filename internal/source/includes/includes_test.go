@@ -38,7 +38,7 @@ func TestQueries(t *testing.T) {
 		"#define __has_include(x) 0\n#if 1 // __has_include(X)":              {},
 		"#define HAS(...) __has_include(__VA_ARGS__)":                        {wrappers: 1},
 		"#if __has_include(NAME)":                                            {indirect: true},
-		"#define ASK __has_include":                                          {indirect: true},
+		"#define ASK __has_include":                                          {wrappers: 1, indirect: true},
 		"#define HAS __has_include(\"x.h\")":                                 {names: 1, indirect: true},
 		"#define HAS(a, n) __has_include(<n.h>)":                             {names: 1, computed: true},
 		"#define HAS(n) __has_include(#n)":                                   {indirect: true, computed: true},

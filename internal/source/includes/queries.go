@@ -20,6 +20,8 @@ type Queries struct {
 	Expanded []string
 	// Indirect is set if Names may not be all, as for __has_include(MACRO). The others then stand in some other directive.
 	Indirect bool
+	// Operands are the texts that stand in the place of a name, such as MACRO.
+	Operands []string
 	// Computed is set if a name may be put together from parts, as by __has_include(#name), and so stand nowhere.
 	Computed bool
 }
@@ -51,9 +53,17 @@ func (q *Queries) addUse(text string, within macro, isWrapper bool) {
 		q.Wrappers = append(q.Wrappers, within.name)
 		return
 	}
+	if !opens && within.name != "" && within.parameters == "" && !strings.Contains(within.body, "(") {
+		// The macro is another name for the operator.
+		q.Wrappers, q.Indirect = append(q.Wrappers, within.name), true
+		return
+	}
 	name, rest, isName := CutName(operand)
-	if !isName {
+	if !isName || !closes(rest) {
 		operand, _, _ = strings.Cut(operand, ")")
+		q.Operands = append(q.Operands, operand)
+	}
+	if !isName {
 		q.Indirect, q.Computed = true, q.Computed || opens && strings.ContainsAny(operand, "(#")
 		return
 	}

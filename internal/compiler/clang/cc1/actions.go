@@ -52,7 +52,7 @@ func Action(name string, job plan.Job, temp *action.Temp) action.Action {
 			paths = append(paths, filepath.Join(filepath.Dir(job[0]), neighbour))
 		}
 	}
-	a, output := action.Action{Name: name, Args: job, Remote: remote(job)}, job.Output()
+	a, output := action.Action{Name: name, Args: job, Remote: remote(job), IgnoresLocale: true}, job.Output()
 	for _, path := range slices.Compact(paths) {
 		switch {
 		case strings.HasPrefix(path, "-") || path == output || !IsRegular(path):
@@ -98,6 +98,9 @@ func SourceOf(job plan.Job) *action.Source {
 	return &action.Source{
 		Path: job.Input(), Folders: slices.Concat(search.User, search.System), Names: job.Values("-include", "-imacros"),
 		Macros: job.Values("-D*"), FixedClock: job.Has("-source-date-epoch"),
+		Preprocess: func(args []string) []string {
+			return plan.Job(args).Without(slices.Concat(plan.Actions, DependencyFlags, ReportFlags)...).With("-E", "-P", "-w").WithOutput("-")
+		},
 	}
 }
 

@@ -186,25 +186,32 @@ type listing struct {
 }
 
 func (d *Disk) list(path string) listing {
-	return d.listings.Get(path, func() listing {
-		stamp, _ := stampOf(path)
-		entries, err := os.ReadDir(path)
-		if err != nil {
-			return listing{}
-		}
-		return listing{stamp, entries}
-	})
+	return d.listings.Get(path, func() listing { return readFolder(path) })
 }
 
-func (l listing) digest(wanted func(name string) bool) Digest {
-	if l.stamp == (Stamp{}) {
-		return Digest{}
+func readFolder(path string) listing {
+	stamp, _ := stampOf(path)
+	entries, err := os.ReadDir(path)
+	if err != nil {
+		return listing{}
 	}
+	return listing{stamp, entries}
+}
+
+// names spells out the entries that are wanted.
+func (l listing) names(wanted func(name string) bool) string {
 	var names []byte
 	for _, entry := range l.entries {
 		if wanted(entry.Name()) {
 			names = fmt.Appendf(names, "%s/%t/", entry.Name(), entry.IsDir())
 		}
 	}
-	return sha256.Sum256(names)
+	return string(names)
+}
+
+func (l listing) digest(wanted func(name string) bool) Digest {
+	if l.stamp == (Stamp{}) {
+		return Digest{}
+	}
+	return sha256.Sum256([]byte(l.names(wanted)))
 }

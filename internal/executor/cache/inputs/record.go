@@ -1,6 +1,7 @@
 package inputs
 
 import (
+	"cmp"
 	"maps"
 	"os"
 	"path/filepath"
@@ -23,6 +24,11 @@ type Compile struct {
 	Names []string
 	// FixedClock is set if __DATE__ and __TIME__ do not tell the real time.
 	FixedClock bool
+	// Preamble and PreambleFiles tell of the headers that came before the Sources in precompiled form, and have snapshots of their own.
+	Preamble      Macros
+	PreambleFiles []string
+	// Preprocess, if set, runs the preprocessor once more and returns its text. It is called only where the scan leaves a doubt.
+	Preprocess func() (text string, ok bool)
 }
 
 // RecordCompile takes a snapshot of a compile's sources, and of the places where it may have looked for others.
@@ -53,6 +59,10 @@ func (d *Disk) RecordCompile(c Compile) (*Snapshot, error) {
 			return nil, err
 		}
 		roots[folderOf(path)] = true
+	}
+	s.Macros, err = d.checkMacros(c)
+	if err != nil {
+		return nil, err
 	}
 	for _, name := range d.Sought(c) {
 		if filepath.IsAbs(name) {
@@ -114,7 +124,7 @@ func folderOf(path string) string {
 
 // RecordFiles takes a snapshot of files that a program has read since the command began.
 func (d *Disk) RecordFiles(paths []string) (*Snapshot, error) {
-	s := &Snapshot{}
+	s, checked := &Snapshot{}, map[string]bool{}
 	for _, path := range paths {
 		file := d.read(path)
 		now, isRegular := stampOf(path)
@@ -122,7 +132,10 @@ func (d *Disk) RecordFiles(paths []string) (*Snapshot, error) {
 		case now != Stamp{} && (!isRegular || now == file.stamp && file.digest == Digest{}):
 			return nil, reason.New(reason.Unseen, "%s is not a regular file that can be read twice", path)
 		case now != file.stamp || !d.isSettled(now) || file.digest == Digest{}:
-			return nil, reason.New(reason.Racing, "%s changed during the compile", path)
+			return nil, changedMeanwhile(path)
+		}
+		if err := d.checkRoute(path, checked); err != nil {
+			return nil, err
 		}
 		s.Files = append(s.Files, File{Path: path, Digest: file.digest, Stamp: file.stamp, UsesOwnPath: file.usesOwnPath})
 	}
@@ -131,11 +144,14 @@ func (d *Disk) RecordFiles(paths []string) (*Snapshot, error) {
 
 // RecordStamps takes a snapshot in which any change to one of the paths counts, including its creation or removal.
 func (d *Disk) RecordStamps(paths []string) (*Snapshot, error) {
-	s := &Snapshot{}
+	s, checked := &Snapshot{}, map[string]bool{}
 	for _, path := range paths {
 		stamp, _ := stampOf(path)
 		if !d.isSettled(stamp) {
-			return nil, reason.New(reason.Racing, "%s changed during the command", path)
+			return nil, changedMeanwhile(path)
+		}
+		if err := d.checkRoute(path, checked); err != nil {
+			return nil, err
 		}
 		s.Watched = append(s.Watched, File{Path: path, Digest: stamp.digest(), Stamp: stamp})
 	}
@@ -189,9 +205,13 @@ func (d *Disk) recordFolders(s *Snapshot, roots map[string]bool, names *nameTree
 		follow(root, names)
 	}
 	s.Names = slices.Sorted(maps.Keys(wanted))
+	isWanted, checked := func(name string) bool { return wanted[name] }, map[string]bool{}
 	for _, folder := range slices.Sorted(maps.Keys(reached)) {
-		l := d.list(folder)
-		f := File{Path: folder, Digest: l.digest(func(name string) bool { return wanted[name] }), Stamp: l.stamp}
+		l, err := d.listAgain(folder, isWanted)
+		if err := cmp.Or(err, d.checkRoute(folder, checked)); err != nil {
+			return err
+		}
+		f := File{Path: folder, Digest: l.digest(isWanted), Stamp: l.stamp}
 		if !d.isSettled(l.stamp) {
 			f.Stamp = Stamp{}
 		}
@@ -204,7 +224,7 @@ func (d *Disk) recordFolders(s *Snapshot, roots map[string]bool, names *nameTree
 			// A build writes to its folders all the time, which matters only if it created a header that was looked for.
 			path := folder + "/" + entry.Name()
 			if stamp, isRegular := stampOf(path); isRegular && !d.isSettled(stamp) {
-				return reason.New(reason.Racing, "%s changed during the compile", path)
+				return changedMeanwhile(path)
 			}
 			if isLink {
 				s.Links = append(s.Links, File{Path: path, Digest: kindAt(path)})

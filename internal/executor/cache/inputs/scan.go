@@ -7,6 +7,7 @@ import (
 
 	"github.com/twincc/twincc/internal/source/cpptext"
 	"github.com/twincc/twincc/internal/source/includes"
+	"github.com/twincc/twincc/internal/spill"
 )
 
 // facts are what a source's text shows of the inputs that no dependency file
@@ -18,6 +19,9 @@ type facts struct {
 	uncacheable string
 	usesClock   bool
 	usesOwnPath bool
+	// macros are its directives, fragments what "##" could make a builtin name of, and pathFunctions those that learn their caller's path.
+	macros                   includes.Text
+	fragments, pathFunctions []string
 }
 
 func scan(data []byte) facts {
@@ -33,16 +37,12 @@ func scan(data []byte) facts {
 	}
 	for d := range source.Directives() {
 		f.headers = append(f.headers, includes.PossibleNames(d.Operand)...)
-		if !strings.Contains(d.Operand, "__has_") {
-			continue
-		}
-		for _, operator := range includes.Operators() {
-			var uses includes.Queries
-			uses.Add(d, operator)
-			if uses.Computed {
-				f.uncacheable = "computes the operand of " + strings.TrimSuffix(operator, "_next")
-			}
-		}
+	}
+	f.macros, f.pathFunctions = source.MacroLines(), source.PathFunctions()
+	f.fragments = append(source.Fragments(false), f.macros.Fragments(true)...)
+	// GCC takes this from the file, whatever SOURCE_DATE_EPOCH says.
+	if f.usesClock && source.Mentions("__TIMESTAMP__") {
+		f.uncacheable = "uses the date or time at which it was last changed"
 	}
 	// In another checkout, an absolute name would still lead to this one.
 	f.usesOwnPath = f.usesOwnPath || slices.ContainsFunc(f.headers, func(name string) bool { return len(name) > 1 && name[0] == '/' })
@@ -69,4 +69,32 @@ func unlistedInput(text string) string {
 		before = t.Text
 	}
 	return ""
+}
+
+// AssemblyReadsFiles reports whether an asm statement in preprocessed text may read a file, or may build a directive that does.
+func AssemblyReadsFiles(text []byte) bool {
+	for {
+		_, rest, found := bytes.Cut(text, []byte("asm"))
+		if !found {
+			return false
+		}
+		text = rest
+		rest = bytes.TrimLeft(rest, "_ \t\n")
+		if !slices.ContainsFunc([]string{"(", "volatile", "inline", "goto"}, func(next string) bool { return bytes.HasPrefix(rest, []byte(next)) }) {
+			continue
+		}
+		// Adjacent strings are one, and the assembler ignores case.
+		var assembly strings.Builder
+		for t := range cpptext.Tokens(spill.AsString(rest)) {
+			if t.Text == ";" || t.Text == ":" {
+				break
+			}
+			assembly.WriteString(strings.ToLower(strings.Trim(t.Text, `"`)))
+		}
+		for _, directive := range []string{".incbin", ".include", ".macro", ".irp"} {
+			if strings.Contains(assembly.String(), directive) {
+				return true
+			}
+		}
+	}
 }

@@ -14,10 +14,8 @@ func TestScan(t *testing.T) {
 		{text: "#include <a/b.h>\n #  include_next \"c.h\"\n", headers: []string{"a/b.h", "c.h"}},
 		{text: "#if A < 3 && \\\n HAS(<x.h>)\n#define NAME \"y.h\"\n", headers: []string{"x.h", "y.h"}},
 		{text: "#define HAS(name) __has_include(name)\n#if defined(__has_include)\n"},
-		{text: "#define HAS(name) __has_include(#name)\n", uncacheable: true},
-		{text: "#if __has_include(STRING(a.h))\n", uncacheable: true},
 		{text: "// __DATE__\nauto s = \"__TIME__\";\n"},
-		{text: "auto s = __TIMESTAMP__;\n", clock: true},
+		{text: "auto s = __TIME__;\n", clock: true},
 	}
 	for _, c := range cases {
 		if f := scan([]byte(c.text)); !slices.Equal(f.headers, c.headers) || (f.uncacheable != "") != c.uncacheable || f.usesClock != c.clock {

@@ -25,6 +25,8 @@ type Snapshot struct {
 	Links []File
 	// Duplicates are files with equal contents. #pragma once asks whether they are one file.
 	Duplicates []Duplicates
+	// Macros is for the checks of a compile that begins with these files. It says nothing about the disk.
+	Macros Macros
 }
 
 // Duplicates are two paths with equal contents, and whether they lead to the same file.
@@ -52,7 +54,7 @@ func (s *Snapshot) ID() Digest {
 		}
 		hash.Write([]byte{0})
 	}
-	fmt.Fprint(hash, s.Duplicates)
+	fmt.Fprint(hash, s.Duplicates, s.Macros)
 	hash.Write([]byte(strings.Join(s.Names, "\x00")))
 	return Digest(hash.Sum(nil))
 }

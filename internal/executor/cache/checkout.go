@@ -1,0 +1,63 @@
+package cache
+
+import (
+	"bytes"
+	"debug/elf"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/twincc/twincc/internal/executor/cache/inputs"
+)
+
+// This file decides whether a copy of the source tree elsewhere would get the same output.
+
+// checkoutOf guesses the root of the source tree: the deepest folder that holds both the source and the working folder.
+func checkoutOf(source string) string {
+	root, _ := os.Getwd()
+	for ; len(root) > 1; root = filepath.Dir(root) {
+		if strings.HasPrefix(source, root+"/") {
+			return root
+		}
+	}
+	return ""
+}
+
+// holdsText reports whether an output holds a text, perhaps in a compressed section, as under -gz.
+func holdsText(output []byte, text string) bool {
+	if bytes.Contains(output, []byte(text)) {
+		return true
+	}
+	object, err := elf.NewFile(bytes.NewReader(output))
+	if err != nil {
+		return false
+	}
+	return slices.ContainsFunc(object.Sections, func(section *elf.Section) bool {
+		if section.Flags&elf.SHF_COMPRESSED == 0 && !strings.HasPrefix(section.Name, ".zdebug") {
+			return false
+		}
+		data, err := io.ReadAll(section.Open())
+		return err != nil || bytes.Contains(data, []byte(text))
+	})
+}
+
+// mayMeasurePaths reports whether code could depend on the checkout's path without holding it, as by
+// sizeof(__FILE__), or by a library's macro that hashes __FILE__.
+func (s *Source) mayMeasurePaths(snapshots []*inputs.Snapshot) bool {
+	isMapped := func(path string) bool {
+		return slices.ContainsFunc(s.MappedFolders, func(folder string) bool {
+			return strings.HasPrefix(folder, s.checkout) && strings.HasPrefix(path, folder)
+		})
+	}
+	var names []string
+	for _, snapshot := range snapshots {
+		names = append(names, snapshot.Macros.PathNames...)
+	}
+	slices.Sort(names)
+	names = slices.Compact(names)
+	return slices.ContainsFunc(inputs.Merge(snapshots)[0].Files, func(f inputs.File) bool {
+		return strings.HasPrefix(f.Path, s.checkout+"/") && !isMapped(f.Path) && (f.UsesOwnPath || inputs.Mentions(f.Path, names))
+	})
+}

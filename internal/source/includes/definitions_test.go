@@ -1,0 +1,75 @@
+package includes
+
+import (
+	"slices"
+	"strings"
+	"testing"
+)
+
+// definitions takes files that "|" separates.
+func definitions(files string) (all Definitions) {
+	for file := range strings.SplitSeq(files, "|") {
+		all = append(all, NewText([]byte(file)).MacroLines())
+	}
+	return all
+}
+
+func TestComputedQueryAcrossFiles(t *testing.T) {
+	const wrapper = "#define HAS(n) __has_include(n)\n|"
+	for files, want := range map[string]int{
+		wrapper + `#if HAS(<a/b.h>) && HAS("c.h") && defined(HAS)`:                     -1,
+		wrapper + "#if HAS(TEXT(b.h))":                                                 1,
+		wrapper + "#define OUTER(n) HAS(n)|#if OUTER(TEXT(b.h))":                       2,
+		wrapper + "#define FOLDER a|#if HAS(<FOLDER/b.h>)":                             2,
+		wrapper + "#if APPLY(HAS, TEXT(b.h))":                                          1,
+		"#define HAS __has_include|#if HAS(<b.h>)":                                     -1,
+		"#define HAS __has_include|#if HAS(TEXT(b.h))":                                 1,
+		"#define FOLDER a|#if __has_include(<FOLDER/b.h>)":                             -1,
+		"#if defined(CONFIG) && __has_include(CONFIG)":                                 -1,
+		"#define NAME \"b.h\" // Ours.\n#define CONFIG NAME|#if __has_include(CONFIG)": -1,
+		"#define CONFIG TEXT(b.h)|#if __has_include(CONFIG)":                           1,
+		"#define FOLDER a\n#define CONFIG <FOLDER/b.h>|#if __has_include(CONFIG)":      1,
+		"#define CONFIG CONFIG|#if __has_include(CONFIG)":                              1,
+	} {
+		if got, _ := definitions(files).ComputedQuery(); got != want {
+			t.Errorf("%q: got file %d, want %d", files, got, want)
+		}
+	}
+}
+
+func TestWhatCanMeasureAPath(t *testing.T) {
+	const files = "#define ID SITE\n#define assert(e) ((e) ? 0 : __assert_fail(#e, __FILE__))|#define SITE Site<hash(__FILE__)>::id\n#define MY__FILE__ 1"
+	if got := definitions(files).PathMacros([]string{"__FILE__"}); !slices.Equal(got, []string{"__FILE__", "SITE", "ID"}) {
+		t.Errorf("got the macros %q", got)
+	}
+	const text = "constexpr int site(int a, const char *f = __builtin_FILE());\nvoid log(L l = std::source_location::current());\nint i = other(1);"
+	if got := Text(text).PathFunctions(); !slices.Equal(got, []string{"site", "log"}) {
+		t.Errorf("got the functions %q", got)
+	}
+}
+
+func TestPastedNames(t *testing.T) {
+	for text, want := range map[Text]bool{
+		"const char *t = CAT(__TI,\n ME__);":                true,
+		"#define B(x) __##x##__\nconst char *t = B(DATE);":  true,
+		"#define END ME__\nconst char *t = CAT(__TI, END);": true,
+		"int i = f(__, T, I, M, E);":                        false,
+		"int __TI = 1, ME__ = 2;":                           false,
+	} {
+		if got := MayPaste(append(text.Fragments(false), text.MacroLines().Fragments(true)...), ClockMacros()); got != want {
+			t.Errorf("%q: got %t", text, got)
+		}
+	}
+}
+
+func FuzzDefinitions(f *testing.F) {
+	f.Add("#define HAS(n) __has_include(n)|#if HAS(X)\n#define X f(__FILE__, __TI ## ME__)")
+	f.Fuzz(func(t *testing.T, files string) {
+		all := definitions(files)
+		if file, _ := all.ComputedQuery(); file >= len(all) {
+			t.Fatalf("file %d of %d", file, len(all))
+		}
+		all.PathMacros(append(Text(files).PathFunctions(), "__FILE__"))
+		MayPaste(Text(files).Fragments(true), Operators())
+	})
+}
