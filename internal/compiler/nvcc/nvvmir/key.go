@@ -78,9 +78,10 @@ type node struct {
 	code     uint64
 	operands []uint64
 	text     string
-	// isPath is set on a string that a file's record uses. file is the index in Files of such a record.
-	isPath bool
-	file   uint64
+	// isOmitted is set on a string that the key leaves out.
+	isOmitted bool
+	// file is the index in Files of a file's record.
+	file uint64
 }
 
 type reader struct {
@@ -185,12 +186,16 @@ func (r *reader) hashNodes() {
 	for i, n := range fresh {
 		if n.code == metadataFile && len(n.operands) >= 3 {
 			fresh[i].file = uint64(len(r.origin.Files))
-			r.addFile(r.path(n.operands[1]), r.path(n.operands[2]))
+			r.addFile(r.omit(n.operands[1]), r.omit(n.operands[2]))
+		}
+		// A function's name for people may have a position, as "apply<lambda [] type at line 9, col. 2>" does. PTX has only its mangled name.
+		if n.code == metadataSubprogram && len(n.operands) >= 4 && n.operands[3] != 0 && n.operands[2] != n.operands[3] {
+			r.omit(n.operands[2])
 		}
 	}
 	for _, n := range fresh {
 		switch o := n.operands; {
-		case n.isPath:
+		case n.isOmitted:
 			n.text = ""
 		case n.code == metadataLocation && len(o) >= 4:
 			r.number(r.fileOfScope(o[3]+1), &o[1], &o[2])
@@ -226,12 +231,13 @@ func (r *reader) nodeAt(reference uint64, codes ...uint64) *node {
 	return &r.nodes[reference-1]
 }
 
-func (r *reader) path(reference uint64) string {
+// omit leaves a string out of the key, and returns it.
+func (r *reader) omit(reference uint64) string {
 	if reference == 0 {
 		return ""
 	}
 	n := r.nodeAt(reference, metadataStrings)
-	n.isPath = true
+	n.isOmitted = true
 	return n.text
 }
 
