@@ -17,9 +17,12 @@ import (
 var (
 	firstHostEdit = situation{name: "first-host-edit", title: "Host code edited, first time"}
 	hostEdited    = situation{name: "host-edited", title: "Host code edited again"}
+	commonEdit    = situation{name: "common-edit", title: "A function added to the common header"}
+	// addedTarget is a compile for all targets, in a project that has only been built for the first.
+	addedTarget = situation{name: "added-target", title: "The other targets added to the first"}
 
 	// nvccSituations follow one another in the life of one file.
-	nvccSituations = []situation{cold, edited, firstHostEdit, hostEdited, unchanged}
+	nvccSituations = []situation{cold, edited, firstHostEdit, hostEdited, commonEdit, unchanged}
 )
 
 // compareNvcc measures twincc before nvcc, beside nvcc's own parallelism and the compiler caches.
@@ -32,6 +35,7 @@ func (b bench) compareNvcc() error {
 	language := toolchain.Language{Name: "nvcc"}
 	for _, w := range []workload{
 		{file: "small", language: language, targets: []string{"sm_80"}},
+		{file: "tiles", language: language, targets: []string{"sm_80", "sm_90"}},
 		{file: "thrust", language: language, targets: []string{"sm_75", "sm_80", "sm_90"}},
 	} {
 		c, compilers := comparison{b, w, map[row][]sample{}}, nvccCompilers(w)
@@ -42,7 +46,7 @@ func (b bench) compareNvcc() error {
 				}
 			}
 		}
-		c.print(compilers, nvccSituations)
+		c.print(compilers, append(slices.Clip(nvccSituations), addedTarget))
 	}
 	return nil
 }
@@ -71,8 +75,14 @@ func (c comparison) measureWithNvcc(one compiler, compilers []compiler) error {
 			return (each.name == one.name || one.name == compilers[0].name) && c.filter.MatchString(c.name()+"/"+s.name+"/"+each.name)
 		})
 	}
-	if slices.ContainsFunc(nvccSituations, isWanted) {
+	addsTarget := len(c.targets) > 1 && isWanted(addedTarget)
+	if slices.ContainsFunc(nvccSituations, isWanted) || addsTarget && !one.caches {
 		if err := c.measureEdits(one, situations); err != nil {
+			return err
+		}
+	}
+	if addsTarget && one.caches {
+		if err := c.measureEdits(one, []situation{addedTarget}); err != nil {
 			return err
 		}
 	}
@@ -111,6 +121,12 @@ func (c comparison) measureEdits(one compiler, situations []situation) error {
 		if s != unchanged {
 			err = c.writeEdited(p.dir, kernelEdits, hostEdits)
 		}
+		if s == commonEdit && err == nil {
+			err = p.addToCommonHeader()
+		}
+		if s == addedTarget && err == nil {
+			_, err = compile(forFirstTarget(one.command))
+		}
 		for ; runs > 0 && err == nil; runs-- {
 			var result sample
 			result, err = compile(one.command)
@@ -121,6 +137,19 @@ func (c comparison) measureEdits(one compiler, situations []situation) error {
 		}
 	}
 	return nil
+}
+
+// forFirstTarget drops all -gencode flags but the first. They end the command of a compiler that caches.
+func forFirstTarget(command []string) []string { return command[:slices.Index(command, "-gencode")+2] }
+
+// addToCommonHeader puts a host function at the top of the header, which moves the lines of its GPU code.
+func (p project) addToCommonHeader() error {
+	path := filepath.Join(p.dir, "common.h")
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(path, append([]byte("inline int warps(int threads) { return threads / 32; }\n"), text...), 0o600)
 }
 
 // writeEdited writes the workload's file with a host function, whose constant an edit changes too.
