@@ -86,7 +86,7 @@ func (w *walker) lastTree(trees []tree) (links []link) {
 		case err != nil:
 			w.report(path, err)
 		case path == start:
-		case w.exclude.match(f.place):
+		case w.exclude.match(f.place), !entry.IsDir() && w.excludeFiles.match(f.place):
 			w.reportExcluded(path)
 			if entry.IsDir() {
 				return fs.SkipDir

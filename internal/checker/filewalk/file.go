@@ -25,6 +25,8 @@ type File struct {
 	Found bool
 	// Package is the name of the outermost file, if the data had to be taken out of one.
 	Package string
+	// Packages counts the wheels, tar files and the like that lie around the file.
+	Packages int
 	// Path is the place within the innermost archive, or with no Package the real path on disk.
 	Path string
 	// Budget bounds decompression, for the whole file on disk.
@@ -77,7 +79,7 @@ func (f File) member(name string, data []byte) File {
 // packaged is member for a package, whose files are shipped together but need not be part of one program.
 func (f File) packaged(name string) File {
 	inner := f.member(name, nil)
-	inner.Found = true
+	inner.Found, inner.Packages = true, f.Packages+1
 	return inner
 }
 

@@ -51,6 +51,8 @@ type Options struct {
 	Exclude []string
 	// ExcludeFound is like Exclude, but does not apply to the paths that were named.
 	ExcludeFound []string
+	// ExcludeFiles holds patterns for the whole places of files in directories. They do not apply to a directory, as *.conda would to ~/.conda.
+	ExcludeFiles []string
 	// FollowDirectoryLinks also reads the directories that symbolic links within a directory lead to.
 	FollowDirectoryLinks bool
 	// Progress, if set, is called with the number of a file's fat binaries that are done, starting at 0. It may be called from any
@@ -70,7 +72,10 @@ func Walk(paths []string, options Options, wanted func(head []byte) bool, visit 
 			return []*Error{{pattern, err}}
 		}
 	}
-	w := walker{wanted: wanted, visit: visit, onExcluded: options.Excluded, followsDirectoryLinks: options.FollowDirectoryLinks, seen: map[string]bool{}}
+	w := walker{
+		wanted: wanted, visit: visit, excludeFiles: options.ExcludeFiles, onExcluded: options.Excluded,
+		followsDirectoryLinks: options.FollowDirectoryLinks, seen: map[string]bool{},
+	}
 	paths = withWildcards(paths)
 	for _, path := range paths {
 		w.exclude = exclusionsFor(options.Exclude, path, len(paths) == 1)
@@ -117,12 +122,13 @@ func withWildcards(paths []string) (expanded []string) {
 }
 
 type walker struct {
-	wanted     func([]byte) bool
-	visit      func(File) error
-	exclude    exclusions
-	onExcluded func(name string)
-	seen       map[string]bool
-	failures   []*Error
+	wanted       func([]byte) bool
+	visit        func(File) error
+	exclude      exclusions
+	excludeFiles exclusions
+	onExcluded   func(name string)
+	seen         map[string]bool
+	failures     []*Error
 	// programs counts the files met so far that could hold GPU code, read or not.
 	programs              int
 	followsDirectoryLinks bool

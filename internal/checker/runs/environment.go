@@ -15,9 +15,9 @@ type loadable struct {
 	paths []string
 	// outside gives, for each folder from which an environment imports though it lies elsewhere, what that environment imports.
 	outside map[string]owner.Outside
-	// skipped are patterns for the files that no program loads: sources, static libraries, archives,
+	// skippedFiles and skippedFolders are patterns for what no program loads: sources, static libraries, archives,
 	// what a build left behind, and conda's package cache and other environments. Skipping them saves most of the time.
-	skipped []string
+	skippedFiles, skippedFolders []string
 }
 
 func loadableFrom(named []string) loadable {
@@ -26,34 +26,34 @@ func loadableFrom(named []string) loadable {
 		if !owner.IsEnvironment(root) {
 			continue
 		}
-		l.skip(root, notPrograms...)
+		l.skipNonPrograms(root)
 		if _, err := os.Stat(filepath.Join(root, "conda-meta")); err == nil {
-			l.skip(root, "{pkgs,envs}")
+			l.skippedFolders = append(l.skippedFolders, below(root, "{pkgs,envs}"))
 		}
 		outside := owner.ReadOutside(root)
 		for _, folder := range outside.Folders() {
 			if !slices.Contains(l.paths, folder) {
 				l.paths, l.outside[folder] = append(l.paths, folder), outside
-				l.skip(folder, notPrograms...)
+				l.skipNonPrograms(folder)
 			}
 		}
 		for _, p := range outside.Editable {
-			l.skip(p.Root, ".git", "build/{lib,temp,bdist}.*")
+			l.skippedFolders = append(l.skippedFolders, below(p.Root, "{.git,build/{lib,temp,bdist}.*}"))
 		}
 	}
 	return l
 }
 
-var notPrograms = []string{"**/__pycache__", "**/*.{py,pyi,h,hpp,cuh,a,lib,whl,conda,zip,tar,gz,tgz,bz2,xz,npz}"}
+func (l *loadable) skipNonPrograms(folder string) {
+	l.skippedFolders = append(l.skippedFolders, below(folder, "**/__pycache__"))
+	l.skippedFiles = append(l.skippedFiles, below(folder, "**/*.{py,pyi,h,hpp,cuh,a,lib,whl,conda,zip,tar,gz,tgz,bz2,xz,npz}"))
+}
 
-func (l *loadable) skip(folder string, patterns ...string) {
-	absolute, err := filepath.Abs(folder)
-	if err != nil {
-		return
+// below anchors a pattern in a folder.
+func below(folder, pattern string) string {
+	if absolute, err := filepath.Abs(folder); err == nil {
+		folder = absolute
 	}
 	// Replace the characters that are special in a pattern by "?", which matches them too.
-	top := regexp.MustCompile(`[][{}*?\\]`).ReplaceAllString(filepath.ToSlash(absolute), "?")
-	for _, pattern := range patterns {
-		l.skipped = append(l.skipped, top+"/"+pattern)
-	}
+	return regexp.MustCompile(`[][{}*?\\]`).ReplaceAllString(filepath.ToSlash(folder), "?") + "/" + pattern
 }

@@ -134,7 +134,7 @@ func Tabulate(paths []string, options Options) *Table {
 		}
 		l.obey(m)
 		environments = loadableFrom(paths)
-		paths, options.Input.ExcludeFound = environments.paths, environments.skipped
+		paths, options.Input.ExcludeFound, options.Input.ExcludeFiles = environments.paths, environments.skippedFolders, environments.skippedFiles
 	}
 	isOpen := len(t.GPUs) == 0
 	if isOpen {

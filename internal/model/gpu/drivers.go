@@ -156,6 +156,13 @@ func LastDriver(device string) Driver {
 	return 91
 }
 
+// NeverReadsZstd reports whether a GPU, or the one that a target is for, lost its support before drivers could read zstd: Kepler and older,
+// and the Tegras up to Xavier.
+func NeverReadsZstd(target string) bool {
+	n, ok := parseNVIDIA(target)
+	return ok && (n.version < 50 || n.isTegra() && n.version <= 72)
+}
+
 // firstTileDriver returns the oldest driver that compiles Tile IR for a GPU. Blackwell came first, and Hopper last.
 func firstTileDriver(device string) Driver {
 	switch n, _ := parseNVIDIA(device); n.version / 10 {

@@ -12,6 +12,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"sort"
 	"strings"
@@ -65,6 +66,8 @@ type Container struct {
 	Pinned string
 	// AwaitsLink is set for the relocatable code of an object, which nvlink has yet to read.
 	AwaitsLink bool
+	// HasOldRuntime is set for a HIP bundle in a file that is linked to the runtime of ROCm 5 or older, which cannot expand one.
+	HasOldRuntime bool
 	// Content is for the caller to set, on a container that is not pinned. It is no longer than Data.
 	Content pieces.List
 
@@ -130,6 +133,7 @@ func Parse(data []byte) (*File, error) {
 	if err != nil {
 		return nil, &UnsupportedError{err.Error()}
 	}
+	hasOldHIP := slices.ContainsFunc(e.Needed(), regexp.MustCompile(`^libamdhip64\.so\.[3-5]$`).MatchString)
 	quota := format.NewQuota(data)
 	for i, s := range e.Sections {
 		f.HasOtherCode = f.HasOtherCode || len(s.Data) > 1 && (bundle.IsSection(s.Name) || s.Name == ".llvm.offloading")
@@ -145,6 +149,7 @@ func Parse(data []byte) (*File, error) {
 		}
 		for _, c := range gpuSection.Containers {
 			c.AwaitsLink = e.Type == elf.ET_REL && s.Name == "__nv_relfatbin"
+			c.HasOldRuntime = hasOldHIP && bundle.Is(c.Data)
 		}
 		if len(gpuSection.Containers) > 0 {
 			gpuSection.endsImage = e.Type != elf.ET_REL && !slices.ContainsFunc(e.Sections, func(other elffile.Section) bool {

@@ -3,6 +3,7 @@ package repack
 import (
 	"context"
 	"runtime"
+	"slices"
 
 	"golang.org/x/sync/errgroup"
 
@@ -31,7 +32,11 @@ func (j job) fatBinary(ctx context.Context, container []byte) (r Result, err err
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for i := range entries {
-		if j.compress && CanCompress(entries[i].Part) {
+		switch {
+		case !j.compress || !CanCompress(entries[i].Part):
+		case j.isForOldGPU(entries[i].Target):
+			r.OldGPU = true
+		default:
 			group.Go(func() error {
 				return j.inSlot(ctx, func() error { return j.compressEntry(ctx, &entries[i], &results[i]) })
 			})
@@ -46,6 +51,11 @@ func (j job) fatBinary(ctx context.Context, container []byte) (r Result, err err
 	}
 	r.Content = fatbin.Rewrite(container, entries)
 	return r, nil
+}
+
+// isForOldGPU reports whether code is for a GPU whose drivers cannot read zstd, or such a GPU is named and may load it.
+func (j job) isForOldGPU(target string) bool {
+	return gpu.NeverReadsZstd(target) || slices.ContainsFunc(j.devices, func(device string) bool { return gpu.NeverReadsZstd(device) && gpu.Runs(device, target) })
 }
 
 // CanCompress reports whether an entry of a fat binary is of a kind that fatbinary compresses in the usual way.

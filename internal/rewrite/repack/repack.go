@@ -35,6 +35,12 @@ func (p Packer) ForLink() *Packer {
 	return &p
 }
 
+// WithoutCompression returns a packer that only drops images.
+func (p Packer) WithoutCompression() *Packer {
+	p.compress = false
+	return &p
+}
+
 // Result is a repacked container.
 type Result struct {
 	// Content is nil if the container stays as it is. Otherwise it is shorter.
@@ -42,6 +48,8 @@ type Result struct {
 	Needs
 	// OldLinker is set if ForLink has kept some code from being compressed.
 	OldLinker bool
+	// OldGPU is set if some code was not compressed, because no driver for its GPU reads zstd.
+	OldGPU bool
 }
 
 // Needs says what compressing has done to the software that can load the code.
@@ -78,7 +86,7 @@ func (p *Packer) Repack(ctx context.Context, container []byte, budget *blob.Budg
 		r, err = j.bundle(ctx, container)
 	}
 	if err != nil || r.Content.Len() >= uint64(len(container)) {
-		return Result{OldLinker: r.OldLinker}, err
+		return Result{OldLinker: r.OldLinker, OldGPU: r.OldGPU}, err
 	}
 	return r, nil
 }

@@ -135,11 +135,21 @@ func (s *shrinker) repackAll(ctx context.Context, name string, containers []*hos
 			s.Progress(name, done.Add(uint64(bytes)), total)
 		}
 	}
-	var noteOnce sync.Once
+	noteOldLinker := sync.OnceFunc(func() { s.noteOldLinker(name) })
+	noteOldGPU := sync.OnceFunc(func() {
+		s.note(name, "its code for Kepler or an old Jetson is not compressed, because no driver for those reads zstd")
+	})
+	noteOldRuntime := sync.OnceFunc(func() {
+		s.note(name, "its HIP code is not compressed, because it is linked to the runtime of ROCm 5 or older, which cannot expand it")
+	})
 	return each(ctx, len(containers), func(ctx context.Context, i int) (err error) {
 		c, packer := containers[i], s.packer
 		if c.AwaitsLink {
 			packer = packer.ForLink()
+		}
+		if c.HasOldRuntime && s.Compress {
+			packer = packer.WithoutCompression()
+			noteOldRuntime()
 		}
 		var result repack.Result
 		var own atomic.Int64
@@ -153,7 +163,10 @@ func (s *shrinker) repackAll(ctx context.Context, name string, containers []*hos
 			return fmt.Errorf("fat binary %d: %w", i+1, err)
 		}
 		if result.OldLinker {
-			noteOnce.Do(func() { s.noteOldLinker(name) })
+			noteOldLinker()
+		}
+		if result.OldGPU {
+			noteOldGPU()
 		}
 		advance(int64(len(c.Data)) - own.Load())
 		c.Content = result.Content

@@ -5,6 +5,7 @@ import (
 	"github.com/twincc/twincc/internal/format/blob"
 	"github.com/twincc/twincc/internal/format/bundle"
 	"github.com/twincc/twincc/internal/format/fatbin"
+	"github.com/twincc/twincc/internal/model/gpu"
 	"github.com/twincc/twincc/internal/rewrite/hostelf"
 	"github.com/twincc/twincc/internal/rewrite/repack"
 )
@@ -57,7 +58,7 @@ func (e estimator) imagesOf(containers []*hostelf.Container, budget *blob.Budget
 		for j := range images[i] {
 			image := &images[i][j]
 			image.compressed = image.stored
-			if !image.hasOldLinker {
+			if !image.hasOldLinker && !c.HasOldRuntime && !gpu.NeverReadsZstd(image.Target) {
 				byTarget[image.Target] = append(byTarget[image.Target], source{image, c, j})
 			}
 		}

@@ -15,7 +15,7 @@ import (
 
 // walkRewritable visits the ELF files that Run would open, and skips those that it would only copy.
 func walkRewritable(input string, visit func(filewalk.File, *hostelf.File) error) []*filewalk.Error {
-	options := filewalk.Options{ExcludeFound: []string{"*.{conda,deb,rpm,zip,jar,tar,tgz,gz,bz2,xz,zst}"}}
+	options := filewalk.Options{ExcludeFiles: []string{"**/*.{conda,deb,rpm,zip,jar,tar,tgz,gz,bz2,xz,zst}"}}
 	return filewalk.Walk([]string{input}, options, elffile.Is, func(file filewalk.File) error {
 		if !isReached(input, file) {
 			return nil
@@ -28,9 +28,12 @@ func walkRewritable(input string, visit func(filewalk.File, *hostelf.File) error
 	})
 }
 
-// isReached is false for a file behind a symbolic link in a folder, and for one in a package other than a wheel or an archive of objects.
+// isReached is false for a file behind a symbolic link in a folder, in a package within a package, or in a package other than a wheel or an archive of objects.
 func isReached(input string, file filewalk.File) bool {
 	onDisk := cmp.Or(file.Package, file.Name)
+	if file.Packages > 1 {
+		return false
+	}
 	if onDisk == input {
 		return true
 	}
