@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -78,6 +79,12 @@ func (f *compileFlags) bind(flags *pflag.FlagSet) {
 func (f *compileFlags) options() (engine.Options, error) {
 	options := f.Options
 	options.BuildTrace = settings()["TWINCC_TRACE"]
+	if base := settings()["TWINCC_BASE_DIR"]; base != "" {
+		if !filepath.IsAbs(base) {
+			return options, fmt.Errorf("TWINCC_BASE_DIR is %q, and must be an absolute path", base)
+		}
+		options.BaseDir = filepath.Clean(base)
+	}
 	for _, id := range slices.Concat(f.warn, settings().List("TWINCC_WARN")) {
 		id = strings.ReplaceAll(strings.ToLower(strings.TrimSpace(id)), "_", "-")
 		switch {

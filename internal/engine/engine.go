@@ -47,6 +47,8 @@ type Options struct {
 	BuildTrace string
 	// Verify compares each compile with the plain compiler's and with one that uses no cache.
 	Verify bool
+	// BaseDir is an absolute path, or empty. The objects of a checkout below it hold relative paths.
+	BaseDir string
 	// Cache is nil if nothing is to be cached or precompiled.
 	Cache *store.Config
 	// Remote is nil if there is no cluster.
@@ -59,7 +61,7 @@ const exitNotFound = 127
 // Run runs a compiler command and returns its exit status. For a command that
 // has no sides to join and links nothing it does not return: the compiler replaces this process.
 func Run(words []string, options Options) int {
-	e := newEngine(words, options)
+	e := newEngine(withRelativePaths(words, options.BaseDir), options)
 	if e.isCcacheAskingForKey() {
 		return int(family.Failed)
 	}

@@ -13,6 +13,7 @@ const (
 	HeaderChanged  Kind = "header or tool changed"
 	HeaderAppeared Kind = "header appeared or left"
 	CommandChanged Kind = "command changed"
+	OtherCheckout  Kind = "object holds another checkout's path"
 	Trimmed        Kind = "entry trimmed or damaged"
 	Command        Kind = "command cannot be cached"
 	Clock          Kind = "date or time in a source"
@@ -42,6 +43,7 @@ func (k Kind) Cure() string {
 		HeaderChanged:  "include a header that often changes last, and in few files",
 		HeaderAppeared: "generate headers before the sources that look for them are compiled",
 		CommandChanged: "keep versions and dates out of flags that every file gets",
+		OtherCheckout:  "set TWINCC_BASE_DIR, or pass -ffile-prefix-map (under nvcc, with -Xcompiler)",
 		Trimmed:        "raise TWINCC_CACHE_SIZE",
 		Command:        "drop the flag from everyday builds",
 		Clock:          "set SOURCE_DATE_EPOCH",

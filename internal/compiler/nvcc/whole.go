@@ -68,9 +68,9 @@ func (j *job) reproducibleFlags() ([]string, error) {
 	if !j.args.Has("-frandom-seed") {
 		flags = append(flags, "--frandom-seed="+id)
 	}
-	// Kept files have no random names. nvcc splits the last value at commas and gives it to a shell.
+	// Kept files have no random names.
 	folder := j.Temp.Path("")
-	if j.args.Keeps() || j.args.Has("-keep-dir") || strings.ContainsAny(folder, " \t\n,=\"'\\$`&|;<>()*?[]#~") {
+	if j.args.Keeps() || j.args.Has("-keep-dir") || strings.ContainsAny(folder, cmdline.SpecialCharacters) {
 		return flags, nil
 	}
 	return append(flags, "--keep", "--keep-dir", folder, "-Xcompiler", "-fdebug-prefix-map="+folder+"=."), os.MkdirAll(folder, 0o700)

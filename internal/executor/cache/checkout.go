@@ -10,12 +10,13 @@ import (
 	"strings"
 
 	"github.com/twincc/twincc/internal/executor/cache/inputs"
+	"github.com/twincc/twincc/internal/executor/cache/store"
 )
 
 // This file decides whether a copy of the source tree elsewhere would get the same output.
 
-// checkoutOf guesses the root of the source tree: the deepest folder that holds both the source and the working folder.
-func checkoutOf(source string) string {
+// CheckoutOf guesses the root of the source tree: the deepest folder that holds both the source and the working folder.
+func CheckoutOf(source string) string {
 	root, _ := os.Getwd()
 	for ; len(root) > 1; root = filepath.Dir(root) {
 		if strings.HasPrefix(source, root+"/") {
@@ -60,4 +61,19 @@ func (s *Source) mayMeasurePaths(snapshots []*inputs.Snapshot) bool {
 	return slices.ContainsFunc(inputs.Merge(snapshots)[0].Files, func(f inputs.File) bool {
 		return strings.HasPrefix(f.Path, s.checkout+"/") && !isMapped(f.Path) && (f.UsesOwnPath || inputs.Mentions(f.Path, names))
 	})
+}
+
+// boundKey names a note of the working folder in which this source was last stored for one checkout only.
+func (s *Source) boundKey() store.Key {
+	type boundNote struct{ Source store.Key }
+	return store.KeyOf(boundNote{s.query(false).Key})
+}
+
+// boundElsewhere returns that folder, if it is not this one.
+func (s *Source) boundElsewhere() string {
+	var other string
+	if here, _ := os.Getwd(); !s.Get(s.boundKey(), &other) || other == here {
+		return ""
+	}
+	return other
 }

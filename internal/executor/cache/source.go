@@ -79,7 +79,7 @@ type Outcome struct {
 func (c *Cache) Source(source SourceSpec, tell func(message string)) *Source {
 	path, _ := filepath.Abs(source.Path)
 	build := store.Build{Source: path, Flags: slices.Concat(ToolEnvironment(), source.Flags)}
-	return &Source{Cache: c, SourceSpec: source, Build: build, checkout: checkoutOf(path), Tell: tell}
+	return &Source{Cache: c, SourceSpec: source, Build: build, checkout: CheckoutOf(path), Tell: tell}
 }
 
 // Wrap is like Cache.Wrap, and also records what each action read as an input of the whole source.
@@ -122,6 +122,8 @@ func (s *Source) Load() (Outcome, bool) {
 	why, s.Changes = s.Diagnose(s.Build)
 	if ok {
 		why = reason.New(reason.CommandChanged, "its warnings were stored in another locale, or with other colours")
+	} else if other := s.boundElsewhere(); other != "" && len(s.Changes) == 0 {
+		why = reason.New(reason.OtherCheckout, "the object of %s holds that checkout's path, or may depend on it", other)
 	}
 	s.Explain("cache miss", why)
 	return Outcome{}, false
@@ -196,4 +198,8 @@ func (s *Source) store(o Outcome) {
 	}
 	bound := s.holdsCheckout || holdsText(o.Output, s.checkout) || s.mayMeasurePaths(all)
 	s.Remember(s.Build, s.Add(s.query(bound), inputs.Merge(all), storedOutcome{o, s.fullCost, s.locale}), reason.Reason{})
+	if bound && s.checkout != "" {
+		folder, _ := os.Getwd()
+		s.Put(s.boundKey(), folder)
+	}
 }

@@ -19,6 +19,9 @@ const (
 // Stdin is the input that stands for standard input.
 const Stdin = "-"
 
+// SpecialCharacters cannot be in a flag for the host compiler: nvcc splits it at commas, and gives it to a shell.
+const SpecialCharacters = " \t\n,=\"'\\$`&|;<>()*?[]#~"
+
 // maxOptionsFiles ends a cycle among options files.
 const maxOptionsFiles = 100
 
