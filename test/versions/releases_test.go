@@ -67,6 +67,9 @@ func TestReleases(t *testing.T) {
 			b.checkProbe()
 			b.checkReadmeExample()
 			b.checkLaunches()
+			if r.name == "nvcc 12.6" {
+				b.checkMistranslatedInstance()
+			}
 		})
 	}
 }
@@ -147,5 +150,15 @@ func (b builder) checkLaunches() {
 	}
 	if err != nil {
 		b.t.Error(err)
+	}
+}
+
+// checkMistranslatedInstance is for a release whose cudafe++ drops the type of an auto template argument.
+// The host then has an instance that the source does not name, and no GPU may be made to build it.
+func (b builder) checkMistranslatedInstance() {
+	args := b.command("-std=c++17", "-c", b.fromRoot("test/versions/testdata/auto_argument.cu"), "-o", "a.o")
+	said, err := b.env.Command(b.dir, "twincc", args...).CombinedOutput()
+	if err == nil || strings.Count(string(said), "error: ") != 1 || !strings.Contains(string(said), "the source does not name this instance") {
+		b.t.Errorf("want one refusal, got %v:\n%s", err, said)
 	}
 }

@@ -1,6 +1,7 @@
 package clang
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"os"
@@ -9,9 +10,16 @@ import (
 	"github.com/twincc/twincc/internal/compiler/clang/cc1"
 	"github.com/twincc/twincc/internal/compiler/clang/plan"
 	"github.com/twincc/twincc/internal/compiler/clang/witness"
+	"github.com/twincc/twincc/internal/compiler/family"
 	"github.com/twincc/twincc/internal/model/entity"
 	"github.com/twincc/twincc/internal/source/cpptext"
 )
+
+// outputFormats are the flags that change what the preprocessor prints, and nothing in a compile.
+var outputFormats = []string{
+	"-P", "-C", "-CC", "-dM", "-dD", "-dI", "-fuse-line-directives", "-fminimize-whitespace",
+	"-fdirectives-only", "-frewrite-includes", "-frewrite-imports", "-fkeep-system-includes",
+}
 
 // Preprocess returns the side's text.
 func (p *Pass) Preprocess(ctx context.Context) (*cpptext.Preprocessed, error) {
@@ -19,10 +27,13 @@ func (p *Pass) Preprocess(ctx context.Context) (*cpptext.Preprocessed, error) {
 		path := p.Temp.Path(".i")
 		defer os.Remove(path)
 		// Before release 22 an OpenMP device looks for the host's IR even to preprocess, and there may be none yet.
-		job := p.WithAction("-E").Without("-P", "-C", "-CC", "-fuse-line-directives", "-fopenmp-host-ir-file-path")
+		job := p.WithAction("-E").Without(outputFormats...).Without("-fopenmp-host-ir-file-path")
 		result, err := p.Run(ctx, cc1.Writing(p.Extra("preprocess", job), path), p.edits)
 		if err != nil || result.Failed() {
 			return nil, cmp.Or(err, p.SecondRunFailed(result))
+		}
+		if !bytes.HasPrefix(result.Outputs[0], []byte("# 1 ")) {
+			return nil, family.Unverifiable("the preprocessor's output has no line markers")
 		}
 		return cpptext.ParsePreprocessed(string(result.Outputs[0])), nil
 	})

@@ -25,8 +25,8 @@ import (
 // This file checks repairs against what the compilers make of them. A file that needs none costs nothing here.
 
 // confirmNames reads the finished stub file and each device's finished PTX. Each name that the
-// host registers must be defined by every device that was found to have its twin.
-func (u *unit) confirmNames(pairings []*agree.Pairing) []finding.Finding {
+// host registers must be defined by every device that was found to have its twin, unless its kernel is refused already.
+func (u *unit) confirmNames(pairings []*agree.Pairing, reported []finding.Finding) []finding.Finding {
 	a := u.agreement
 	if len(a.repairs) == 0 {
 		return nil
@@ -36,6 +36,10 @@ func (u *unit) confirmNames(pairings []*agree.Pairing) []finding.Finding {
 		for _, e := range stub.Entries {
 			registered[e.Symbol] = true
 		}
+	}
+	refused := map[string]bool{}
+	for _, f := range reported {
+		refused[f.Name] = refused[f.Name] || f.ID.Severity() == finding.Error && f.Facts == 0
 	}
 	var findings []finding.Finding
 	for i, d := range u.devices {
@@ -49,7 +53,7 @@ func (u *unit) confirmNames(pairings []*agree.Pairing) []finding.Finding {
 		}
 		for _, e := range a.model.Host.Entities {
 			name := a.repairs.NameOf(e)
-			if e.Kind != entity.Kernel || pairings[i].Twin(e) == nil || defined[name] && registered[name] {
+			if e.Kind != entity.Kernel || refused[e.Name] || pairings[i].Twin(e) == nil || defined[name] && registered[name] {
 				continue
 			}
 			findings = append(findings, finding.Finding{
@@ -149,7 +153,24 @@ func (h *host) isMistranslated(ctx context.Context, name spell.Name) (bool, erro
 	deleted := fmt.Sprintf("\ntemplate <> __attribute__((global)) void %s%s = delete;\n", name.Declared, name.Signature())
 	once, _ := h.deletions.LoadOrStore(deleted, &tasks.Once[bool]{})
 	return once.(*tasks.Once[bool]).Get(func() (bool, error) {
-		r, err := h.run(ctx, h.addedFrontEnd(h.plan.Host.Translate, h.text+deleted, h.name))
-		return err == nil && !r.Failed(), err
+		isUnused, err := h.compilesWith(ctx, deleted)
+		if err != nil || !isUnused {
+			return false, err
+		}
+		// That proves nothing if cudafe++ does not look into the instances of function templates.
+		isBlind, err := h.compilesWith(ctx, deletedInTemplate)
+		return !isBlind, err
 	})
+}
+
+const deletedInTemplate = `
+template <class> void __twincc_deleted() = delete;
+template <class T> void __twincc_caller() { __twincc_deleted<T>(); }
+void __twincc_control() { __twincc_caller<int>(); }
+`
+
+// compilesWith reports whether cudafe++ accepts the source with some text after it. It is told to instantiate all that is used, as cicc does.
+func (h *host) compilesWith(ctx context.Context, text string) (bool, error) {
+	r, err := h.run(ctx, h.addedFrontEnd(slices.Insert(slices.Clone(h.plan.Host.Translate), 1, "-tused"), h.text+text, h.name))
+	return err == nil && !r.Failed(), err
 }

@@ -32,7 +32,7 @@ type device struct {
 	// failures holds the reason for each symbol that the device was asked for and could not build.
 	failures map[string]string
 	// requests are those that files were made with, and requestedText the text with them. It is empty if there are none.
-	requests []request
+	requests      []request
 	requestedText string
 	// labels holds its own lambdas by their tags, if a labelled compile has told them.
 	labels map[string]*outline.Lambda
@@ -119,7 +119,8 @@ func (d *device) read() (err error) {
 		return d.unreadable
 	}
 	d.code = cicc.ParseCode(spill.AsString(d.files[d.steps.Compile.Value(dryrun.DeviceTextFlag)]))
-	d.differs, d.lambdas = !d.outline.Equal(d.host.outline), outline.Align(d.host.outline, d.outline)
+	d.lambdas = outline.Align(d.host.outline, d.outline)
+	d.differs = !d.outline.Equal(d.host.outline) || !d.lambdas.SameOrder
 	n := newNumbering(d)
 	suffix, names := "", map[string]string{}
 	if !d.isRegistrar {

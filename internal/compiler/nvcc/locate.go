@@ -58,7 +58,7 @@ func (h *host) byPosition(tags []hostside.Lambda) (lambdas []*outline.Lambda, fi
 	likely := h.outline.LikelyExtended()
 	lambdas = make([]*outline.Lambda, len(tags))
 	for i, tag := range tags {
-		if !slices.Contains(h.outline.Files(), tag.After.File) {
+		if h.outline.Skips(tag.After.File) {
 			continue
 		}
 		if len(likely) == 0 || !h.outline.MayStartAfter(likely[0], tag.After) {
@@ -90,7 +90,7 @@ func (h *host) byLabel(ctx context.Context, tags []hostside.Lambda) ([]*outline.
 	lambdas := make([]*outline.Lambda, len(tags))
 	for i, tag := range labelled {
 		lambdas[i] = at(all, tag.Label)
-		if lambdas[i] == nil && slices.Contains(h.outline.Files(), tag.After.File) {
+		if lambdas[i] == nil && !h.outline.Skips(tag.After.File) {
 			return nil, family.Unverifiable(fmt.Sprintf("twincc cannot find the lambda that cudafe++ has after %s", tag.After))
 		}
 	}

@@ -95,7 +95,7 @@ func (n *numbering) twinOf(tag cicc.Tag) twin {
 func (n *numbering) find(tag cicc.Tag) twin {
 	d, position := n.device, n.positions[tag.Text]
 	isOwn := slices.Contains(d.outline.Files(), position.File)
-	if position.File != "" && !isOwn {
+	if position.File != "" && d.outline.Skips(position.File) {
 		return twin{number: tag.Number}
 	}
 	if !d.differs || d.lambdas.InStep {
@@ -120,7 +120,7 @@ func (n *numbering) find(tag cicc.Tag) twin {
 		// The function is in the toolkit's headers.
 	case d.labels == nil:
 		n.failure = cmp.Or(n.failure, errUnlabelled)
-	case isOwn:
+	case position.File != "":
 		n.failure = family.Unverifiable(fmt.Sprintf("twincc cannot find the lambda that cicc has at %s", position))
 	}
 	return twin{number: tag.Number}

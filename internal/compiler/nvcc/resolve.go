@@ -39,7 +39,7 @@ func (u *unit) Resolve(ctx context.Context, pairings []*agree.Pairing) ([]findin
 	if err != nil {
 		return nil, err
 	}
-	findings = slices.Concat(findings, wrongTags, u.confirmNames(pairings), misuses, a.warnOfUndescribed(u.devices), u.respellingRemarks())
+	findings = slices.Concat(findings, wrongTags, u.confirmNames(pairings, findings), misuses, a.warnOfUndescribed(u.devices), u.respellingRemarks())
 	// The stub file registers Tile code with a second fat binary.
 	if u.devices.registrar().stub.HasUnreadPart() {
 		findings = append(findings, finding.New(finding.Unverified, u.source, "", "the Tile code in this file is not checked or repaired; the rest of it is"))

@@ -18,6 +18,9 @@ type Alignment struct {
 	// InStep is set if the device has a twin for each lambda that cudafe++ has numbered, in the same order,
 	// and seems to have no other extended lambda. It then has no reason to number any differently.
 	InStep bool
+	// SameOrder is set if all lambdas have twins, in the same order. Two sides that include a
+	// file twice can have the same tokens on the same lines, and still its lambdas in another order.
+	SameOrder bool
 }
 
 // Align finds which lambdas are the same in the source, whatever their numbers.
@@ -36,6 +39,7 @@ func Align(host, device *Outline) *Alignment {
 		a.Twins[l], a.Ambiguous[l], a.Assumed[l] = lambdas[m.Partners[site]], m.Ambiguous[site], m.Assumed[site]
 	}
 	numbered := slices.DeleteFunc(host.AllLambdas(), func(l *Lambda) bool { return l.Number == 0 })
-	a.InStep = slices.EqualFunc(numbered, device.LikelyExtended(), func(h, d *Lambda) bool { return a.Twins[h] == d })
+	areTwins := func(h, d *Lambda) bool { return a.Twins[h] == d }
+	a.InStep, a.SameOrder = slices.EqualFunc(numbered, device.LikelyExtended(), areTwins), slices.EqualFunc(host.lambdas, device.lambdas, areTwins)
 	return a
 }

@@ -99,6 +99,13 @@ func (o *Outline) LambdasAt(line entity.Position) []*Lambda {
 	return o.lambdasWhere(func(l *Lambda) bool { return l.Position == line })
 }
 
+// Skips reports whether a file is one of the toolkit's or the system's headers, whose lambdas are not listed.
+// A name that the text does not have is not, since a compiler may spell a path in its own way.
+func (o *Outline) Skips(file string) bool {
+	isOwn, isKnown := o.isOwn[file]
+	return isKnown && !isOwn
+}
+
 // MayStartAfter reports whether a line is between the start of the declaration that holds a lambda and the lambda itself.
 func (o *Outline) MayStartAfter(l *Lambda, line entity.Position) bool {
 	start := o.code.Position(l.site.Declaration.First)

@@ -22,6 +22,8 @@ type Outline struct {
 	sites   *cpptext.Sites
 	lambdas []*Lambda
 	files   []string
+	// isOwn has every file that a line marker names.
+	isOwn map[string]bool
 	// sources reads the files as they were written, for Align.
 	sources cpptext.Files
 	words   func() map[string]bool
@@ -57,7 +59,7 @@ type Variable struct {
 func Read(text string) *Outline {
 	regions := cpptext.Regions(text)
 	files, isOwn := ownFiles(text, regions)
-	o := &Outline{files: files, code: cpptext.ReadCode(text, regions, func(r *cpptext.Region) bool { return isOwn[r.File()] })}
+	o := &Outline{files: files, isOwn: isOwn, code: cpptext.ReadCode(text, regions, func(r *cpptext.Region) bool { return isOwn[r.File()] })}
 	var mayHaveLambdas []*cpptext.Declaration
 	functions := map[*cpptext.Declaration]*Function{}
 	for d := range o.code.Declarations() {

@@ -52,6 +52,16 @@ func TestALambdaStaysInItsFunction(t *testing.T) {
 	}
 }
 
+func TestAFileIncludedTwiceMayReorderLambdas(t *testing.T) {
+	included := func(word string) string {
+		return "\n# 1 \"step.inc\" 1\ngo([] __device__ { " + word + "; });\n# 2 \"k.cu\" 2\n;"
+	}
+	host, device := read("void f() {"+included("a")+included("b")+"}"), read("void f() {"+included("b")+included("a")+"}")
+	if a := Align(host, device); a.SameOrder || a.Twins[host.lambdas[0]] != device.lambdas[1] || !Align(host, read("void f() {"+included("a")+included("b")+"}")).SameOrder {
+		t.Errorf("got %v", a)
+	}
+}
+
 func TestAlign(t *testing.T) {
 	lambdas := strings.NewReplacer("A", "[] __device__ { a; }", "B", "[] __device__ { b; }", "C", "[] __device__ { c; }")
 	for _, c := range []struct{ name, host, device, want string }{
