@@ -62,6 +62,21 @@ func TestPastedNames(t *testing.T) {
 	}
 }
 
+// CCCL pastes names that begin like __has_include, and has the word in comments.
+func TestCommentsPasteNoOperator(t *testing.T) {
+	for text, want := range map[Text]bool{
+		"#define HAS(x) __has_##x\n#if HAS(include)(<a.h>)\n":           true,
+		"#define HAS(x) __has_##x\n#if HAS(a) // What to include\n":     false,
+		"#define HAS(x) __has_##x\n#if G(<a/include/b.h>) // include\n": false,
+		"#define HAS(x) __has_##x\n#define F(include) g(include)\n":     false,
+		"#define HAS(x) __has_##x\nvoid f(int include) { g(include); }": false,
+	} {
+		if got := MayPaste(append(text.Fragments(false), text.MacroLines().Fragments(true)...), Operators()); got != want {
+			t.Errorf("%q: got %t", text, got)
+		}
+	}
+}
+
 func FuzzDefinitions(f *testing.F) {
 	f.Add("#define HAS(n) __has_include(n)|#if HAS(X)\n#define X f(__FILE__, __TI ## ME__)")
 	f.Fuzz(func(t *testing.T, files string) {

@@ -15,30 +15,52 @@ func (t Text) Fragments(isMacroLines bool) []string {
 	if isMacroLines {
 		pastedNames += " " + strings.Join(Operators(), " ")
 	}
-	var isWord, isLetter [256]bool
-	for c := range isWord {
-		isWord[c], isLetter[c] = isInWord(byte(c)), strings.IndexByte(pastedNames, byte(c)) >= 0
+	var isLetter [256]bool
+	for _, c := range []byte(pastedNames) {
+		isLetter[c] = c != ' '
 	}
 	var fragments []string
 	text := string(t)
 	for at := 0; at < len(text); at++ {
-		start, mayBePart := at, true
-		for ; at < len(text) && isWord[text[at]]; at++ {
-			mayBePart = mayBePart && isLetter[text[at]]
+		// This loop sees every byte of every header, so it leaves most of them at the first test.
+		if !isLetter[text[at]] {
+			continue
+		}
+		start := at
+		for at < len(text) && isLetter[text[at]] {
+			at++
+		}
+		if at < len(text) && isInWord(text[at]) || start > 0 && isInWord(text[start-1]) {
+			continue
 		}
 		word := text[start:at]
-		if word == "" || !mayBePart || !strings.Contains(pastedNames, word) || slices.Contains(fragments, word) {
+		if slices.Contains(fragments, word) || !strings.Contains(pastedNames, word) {
 			continue
 		}
 		before, after := strings.TrimRight(text[:start], " \t\n\\"), strings.TrimLeft(text[at:], " \t")
-		endsLine := isMacroLines && (strings.HasPrefix(after, "\n") || strings.HasPrefix(after, "/"))
+		endsLine := isMacroLines && (strings.HasPrefix(after, "\n") || strings.HasPrefix(after, "//") || strings.HasPrefix(after, "/*"))
 		after = strings.TrimLeft(after, " \t\n\\")
 		isArgument := before != "" && after != "" && strings.ContainsAny(before[len(before)-1:], "(,") && strings.ContainsAny(after[:1], ",)")
 		if isArgument || endsLine || strings.HasSuffix(before, "##") || strings.HasPrefix(after, "##") {
 			fragments = append(fragments, strings.Clone(word))
 		}
 	}
+	if isMacroLines {
+		// Words such as "include" are common in comments and as parameters, so those few get a closer look.
+		fragments = slices.DeleteFunc(fragments, func(word string) bool { return len(strings.Trim(word, "_")) > 1 && !t.hasPiece(word) })
+	}
 	return fragments
+}
+
+// hasPiece reports whether a word is a token of a directive, and not the name or a parameter of its macro.
+func (t Text) hasPiece(word string) bool {
+	pieces := map[string]bool{}
+	Definitions{t}.eachUse(word, func(_ int, d Directive) {
+		// A part of a header's name is no piece.
+		d.Operand = strings.ReplaceAll(d.Operand, word+"/", "")
+		d.Pieces(append(Operators(), ClockMacros()...), pieces)
+	})
+	return pieces[word]
 }
 
 // MayPaste reports whether several fragments make up one of the names. Unlike CanPaste it allows only one single letter
