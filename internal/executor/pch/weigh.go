@@ -27,7 +27,17 @@ func (c *compile) endsOf(headers []string) []int {
 	var ends []int
 	reached := 0
 	for index, cut := range c.Cuts {
-		for _, name := range cut.Includes {
+		names := cut.Includes
+		if index > 0 {
+			// A cut inside a header ends at what the rest of that header includes.
+			for _, path := range slices.Backward(c.Cuts[index-1].Within) {
+				if !slices.Contains(cut.Within, path) {
+					names = slices.Concat(names[:min(len(names), len(c.Cuts[index-1].Includes))], c.source.Disk.Included(path), cut.Includes)
+					break
+				}
+			}
+		}
+		for _, name := range names {
 			at := slices.IndexFunc(headers, func(path string) bool { return strings.HasSuffix("/"+path, "/"+name) })
 			if includer, isIncluded := firstIncluder[name]; at <= reached || isIncluded && includer < at {
 				continue

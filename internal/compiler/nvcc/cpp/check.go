@@ -69,8 +69,11 @@ func (p *preprocessor) check(ctx context.Context, cut int, h *action.Header, sam
 		return d, cmp.Or(err, errCannotCheck)
 	case why.Exists():
 		return d, why
-	case result.Failed() || !sameLines(plain, spill.AsString(result.Outputs[0])):
-		return d, differs("the preprocessor gives another text after it")
+	case result.Failed():
+		return d, differs("the preprocessor fails after it: " + p.temp.Hide(action.FirstError(result.Stderr)))
+	}
+	if place := firstDifference(plain, spill.AsString(result.Outputs[0])); place != "" {
+		return d, differs("the preprocessor gives another text after it, at " + place)
 	}
 	return d, nil
 }

@@ -65,9 +65,18 @@ func (c *command) add(flag, value string, words []string, source string) {
 	c.flags, c.shared = append(c.flags, words...), append(c.shared, words...)
 }
 
-// isSystem reports whether a header lies in a folder that -isystem names too.
-func (c *command) isSystem(header string) bool {
-	return slices.ContainsFunc(c.system, func(folder string) bool { return strings.HasPrefix(filepath.Clean(header), filepath.Clean(folder)+"/") })
+// libraryTest returns a test for the headers that are not the project's own: those in
+// a folder that -isystem names too, and the toolkit's, which nvcc names with -I.
+func (c *command) libraryTest() func(header string) bool {
+	folders := slices.Clone(c.system)
+	for _, folder := range c.angled {
+		if _, err := os.Stat(folder + "/cuda_runtime.h"); err == nil {
+			folders = append(folders, folder)
+		}
+	}
+	return func(header string) bool {
+		return slices.ContainsFunc(folders, func(folder string) bool { return strings.HasPrefix(filepath.Clean(header), filepath.Clean(folder)+"/") })
+	}
 }
 
 // each returns a flag before each of its values.

@@ -33,7 +33,7 @@ func Precompiler(listsSystem bool) action.Precompiler {
 			return nil, reason.New(reason.Flag, "the preprocessor's preambles are not used with %s", p.unfit)
 		}
 		source := a.Reads.Source.Path
-		p.disk = &prefix.Disk{Quoted: p.quoted, Angled: p.angled, IsSystem: p.isSystem}
+		p.disk = &prefix.Disk{Quoted: p.quoted, Angled: p.angled, IsSystem: p.libraryTest()}
 		// g++ reads the directives again, and might then take another branch of an open #if.
 		p.levels = slices.DeleteFunc(prefix.Levels(source, p.disk), func(l prefix.Level) bool { return l.Closing() != "" })
 		flags := slices.Concat([]string{"-E"}, p.shared, p.forced)

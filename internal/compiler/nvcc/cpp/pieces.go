@@ -110,8 +110,12 @@ func sourceStart(pieces []piece) int {
 	})
 }
 
-// sameLines reports whether two outputs have the same lines at the same places, and name their files first in the same order.
-func sameLines(a, b string) bool {
+// firstDifference returns "" if two outputs have the same lines at the same places, and enter new files in the same order.
+// Otherwise it returns where they part.
+func firstDifference(a, b string) string {
+	if a == b {
+		return ""
+	}
 	type line struct {
 		file, text string
 		number     int
@@ -134,5 +138,12 @@ func sameLines(a, b string) bool {
 		}
 		return lines
 	}
-	return a == b || slices.Equal(linesOf(a), linesOf(b))
+	end := line{file: "the end"}
+	others := append(linesOf(b), end)
+	for i, l := range append(linesOf(a), end) {
+		if l != others[i] {
+			return l.file + ":" + strconv.Itoa(l.number)
+		}
+	}
+	return ""
 }

@@ -23,11 +23,12 @@ func splice(output string) (text, problem string) {
 func TestSplice(t *testing.T) {
 	const entered = headerStart + "# 2 \"k.cu\"\n# 1 \"a.h\" 1\n"
 	for output, want := range map[string]string{
-		headerStart + "int k;\n":                     "",
-		entered + "# 3 \"k.cu\" 2\nint k;\n":         "",
-		entered + "int a;\n# 3 \"k.cu\" 2\nint k;\n": "no include guard",
-		headerStart + "#include \"b.h\"\n":           "same contents",
-		plainOutput:                                  "did not read it",
+		headerStart + "int k;\n":                                    "",
+		entered + "# 3 \"k.cu\" 2\nint k;\n":                        "",
+		entered + "int a;\n# 3 \"k.cu\" 2\nint k;\n":                "no include guard",
+		headerStart + "#include \"b.h\"\n":                          "same contents",
+		headerStart + "int k;\n# 1 \"s.h\" 1 3\n#include \"b.h\"\n": "spell or rank",
+		plainOutput: "did not read it",
 	} {
 		text, problem := splice(output)
 		if !strings.Contains(problem, want) || want == "" && text != plainOutput {

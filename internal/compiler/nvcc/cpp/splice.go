@@ -18,6 +18,7 @@ type storedText struct {
 	Included map[int]string
 	// InSystem are the files that were only entered as system headers.
 	InSystem map[string]bool
+	Folders  map[string]folderKinds
 }
 
 // position follows the preprocessor through the files that a level lies in.
@@ -84,6 +85,7 @@ func cutOut(text string, level prefix.Level) (storedText, bool) {
 			stored.InSystem[p.region.File()] = p.region.IsSystem() && (wasSystem || !isKnown)
 		}
 	}
+	stored.Folders = foldersIn(kept)
 	return stored, at.part == len(level.Parts)-1
 }
 
@@ -111,11 +113,13 @@ type splicer struct {
 	out    []string
 	// used counts the stored texts that are in the output.
 	used int
+	// hasEntry has the folders from which a quoted name has been included.
+	hasEntry map[string]bool
 }
 
 // splice says what is wrong if it cannot be sure of the result.
 func (s *splicer) splice(text string) (result []byte, problem string) {
-	s.pieces, s.at = piecesOf(text), position{level: s.level}
+	s.pieces, s.at, s.hasEntry = piecesOf(text), position{level: s.level}, map[string]bool{}
 	start := sourceStart(s.pieces)
 	if start < 1 || !strings.Contains(text[:s.pieces[start].offset], "\n#pragma GCC pch_preprocess ") {
 		return nil, "g++ did not read it"
@@ -165,9 +169,17 @@ func (s *splicer) include(at int) (last int, problem string) {
 		}
 	}
 	index := s.at.directiveAt(p.line)
-	switch {
-	case index >= 0:
+	if index >= 0 {
 		return s.replace(at, entered, s.stored.Included[index])
+	}
+	// Only the first quoted name in a folder makes its entry.
+	if folder := folderOf(p.region.File()); includeOf(p).isQuoted && !s.hasEntry[folder] {
+		s.hasEntry[folder] = true
+		if s.stored.Folders[folder].contradicts(p.region.IsSystem()) {
+			return at, "g++ might spell or rank the headers beside " + p.region.File() + " otherwise after it"
+		}
+	}
+	switch {
 	case entered >= 0:
 		s.at.enter(p.line)
 		return entered - 1, ""
