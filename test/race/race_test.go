@@ -30,7 +30,7 @@ type compiler struct {
 	// repaired are sources that one command builds together, and refused is one more.
 	repaired []string
 	refused  string
-	// afterEdit is what twincc says when a second edit is built on precompiled headers.
+	// afterEdit is what twincc says when a third edit is built on precompiled headers.
 	afterEdit string
 }
 
@@ -120,6 +120,8 @@ func TestBuildsHaveNoRace(t *testing.T) {
 			write("k.cu", edited+"int one() { return 1; }\n")
 			build(true, "[repaired]", "k.cu")
 			write("k.cu", edited+"int one() { return 2; }\n")
+			build(true, "[repaired]", "k.cu")
+			write("k.cu", edited+"int one() { return 3; }\n")
 			build(true, c.afterEdit, "k.cu")
 			write("k.cu", edited+"int one() { return undeclared; }\n")
 			build(false, "undeclared", "k.cu")
