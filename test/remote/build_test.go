@@ -80,6 +80,10 @@ func TestNvcc(t *testing.T) {
 	if second := x.takeReceived(); second*20 > first {
 		t.Errorf("the first file sent %d bytes, and the second %d", first, second)
 	}
+
+	p.write("other.cu", `asm(".incbin \"second/value.h\"");`+"\n")
+	_, said := p.run(p.env)
+	p.expect(said, "back end host runs here, because it cannot leave this machine: it has assembly that includes a file", "!warning")
 }
 
 func TestRepairs(t *testing.T) {

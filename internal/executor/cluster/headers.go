@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/twincc/twincc/internal/action"
+	"github.com/twincc/twincc/internal/executor/cache/inputs"
 	"github.com/twincc/twincc/internal/executor/cluster/sandbox"
 )
 
@@ -51,6 +52,10 @@ func (j *job) runOnSentHeaders(ctx context.Context, r sandbox.Request) (action.R
 
 // runOnImageHeaders has the worker read the headers from its own image, and check them as it does its tools.
 func (j *job) runOnImageHeaders(ctx context.Context, r sandbox.Request) (action.Result, error) {
+	// The assembler would read the worker's file, and the server would keep the result after the file has changed.
+	if slices.ContainsFunc(r.Inputs, func(input action.File) bool { return inputs.AssemblyReadsFiles(input.Data) }) {
+		return action.Result{}, unsuited("it has assembly that includes a file")
+	}
 	listed, err := j.listHeaders(ctx, r.Action)
 	if err != nil {
 		return action.Result{}, err
