@@ -113,6 +113,7 @@ func Read(data []byte, moduleID string) (Module, error) {
 		}
 	}
 	r.hashNodes()
+	r.hashModuleStrings()
 	if !r.hasNames {
 		r.Fail(errors.New("its string table is missing"))
 	}
@@ -195,7 +196,7 @@ func (r *reader) hashNodes() {
 	}
 	for _, n := range fresh {
 		switch o := n.operands; {
-		case n.isOmitted:
+		case n.isOmitted, n.code == metadataStrings && !r.hasFunction:
 			n.text = ""
 		case n.code == metadataLocation && len(o) >= 4:
 			r.number(r.fileOfScope(o[3]+1), &o[1], &o[2])
@@ -212,6 +213,18 @@ func (r *reader) hashNodes() {
 			r.number(r.fileAt(o[4]), body, new(uint64))
 		}
 		r.write(metadataBlock, n.code, n.operands, r.withoutModuleID(n.text))
+	}
+}
+
+// hashModuleStrings comes last, since any function's metadata may show that one of them is to be left out.
+func (r *reader) hashModuleStrings() {
+	if r.hasFunction {
+		r.nodes = r.nodes[:r.moduleNodes]
+	}
+	for i, n := range r.nodes {
+		if n.code == metadataStrings && !n.isOmitted {
+			r.write(metadataBlock, n.code, []uint64{uint64(i)}, r.withoutModuleID(n.text))
+		}
 	}
 }
 
