@@ -29,6 +29,10 @@ func (j *job) sourceFor(p *dryrun.Plan, messages string) (family.Source, error) 
 	if j.args.Has("-MMD") {
 		source.Flags = append(source.Flags, "-MMD")
 	}
+	// The steps hold these too. They come first for the explanation of a miss.
+	for _, d := range p.Devices {
+		source.Flags = append(source.Flags, "-arch="+d.Target())
+	}
 	for _, step := range p.Steps() {
 		source.Flags = append(source.Flags, step...)
 	}

@@ -86,12 +86,21 @@ func reasonOf(changes []inputs.Change, source string) reason.Reason {
 const maxListed = 6
 
 func listed(label string, these, notThose []string) string {
-	var words []string
+	var words, flags []string
 	for _, word := range these {
-		if len(words) < maxListed && !slices.Contains(notThose, word) && !slices.Contains(words, word) {
-			words = append(words, word)
+		if slices.Contains(notThose, word) || slices.Contains(words, word) {
+			continue
+		}
+		words = append(words, word)
+		// Where a flag or a variable differs, the other words are mostly the names of intermediate files.
+		if (strings.HasPrefix(word, "-") || strings.Contains(word, "=")) && !strings.Contains(word, "/twincc-") {
+			flags = append(flags, word)
 		}
 	}
+	if flags != nil {
+		words = flags
+	}
+	words = words[:min(len(words), maxListed)]
 	if words == nil {
 		return ""
 	}
