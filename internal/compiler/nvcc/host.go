@@ -28,6 +28,8 @@ type host struct {
 	translated string
 	// emptyBundle is a fat binary with no images. The host is compiled around it, so that it need not wait for the GPUs' code.
 	emptyBundle stepResult
+	// undefined are the symbols that its code needs from other files.
+	undefined []string
 	// referenced holds the device variables that its code refers to, once cudafe++ has been asked.
 	referenced map[string]bool
 	// asked are the exports that the last survey asked about.

@@ -14,6 +14,7 @@ import (
 
 // uses lists what the host needs of the devices.
 func (s *survey) uses(ctx context.Context) ([]*hostUse, error) {
+	s.host.undefined = s.Undefined
 	if err := s.describeDevices(ctx); err != nil {
 		return nil, err
 	}

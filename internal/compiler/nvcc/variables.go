@@ -78,12 +78,13 @@ func (h *host) deviceVariables(ctx context.Context, symbols []string) ([]string,
 
 // doubtOfVariables looks in the host's object for a device variable that the registrar lacks. It returns "" for none.
 func (h *host) doubtOfVariables(ctx context.Context, object []byte, registrar *device) (string, error) {
-	if !registrar.differs {
-		return "", nil
-	}
-	symbols, err := hostside.DataSymbols(object)
+	symbols, undefined, err := hostside.Symbols(object)
 	if err != nil {
 		return "twincc cannot read its symbols: " + err.Error(), nil
+	}
+	h.undefined = undefined
+	if !registrar.differs {
+		return "", nil
 	}
 	exported := map[string]bool{}
 	for _, e := range registrar.exports {
@@ -123,6 +124,11 @@ func (s *survey) unregisteredVariables(ctx context.Context) ([]*hostUse, error) 
 // variable. It asks the host compiler about all but those that name such a variable outright.
 func (u *unit) warnOfSymbolCalls(ctx context.Context) ([]finding.Finding, error) {
 	h := u.host
+	// Libraries have such calls in templates that most files never instantiate.
+	called := slices.DeleteFunc(slices.Clone(h.undefined), func(symbol string) bool { return !strings.Contains(symbol, "Symbol") })
+	if len(called) == 0 {
+		return nil, nil
+	}
 	var registered []*cicc.Entry
 	var names []string
 	for _, e := range u.agreement.model.Host.Entities {
@@ -136,6 +142,9 @@ func (u *unit) warnOfSymbolCalls(ctx context.Context) ([]finding.Finding, error)
 		}
 	}
 	calls := slices.DeleteFunc(hostside.SymbolCalls(h.translated, h.outline.Files()), func(call hostside.SymbolCall) bool {
+		if !slices.ContainsFunc(called, func(symbol string) bool { return strings.Contains(symbol, call.Function) }) {
+			return true
+		}
 		written, _, _ := strings.Cut(strings.Trim(call.Argument, "():"), "<")
 		// In relocatable code another file may register it.
 		return slices.ContainsFunc(names, func(name string) bool { return strings.HasSuffix(name, "::"+written) }) ||

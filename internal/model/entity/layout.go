@@ -91,4 +91,6 @@ type Member struct {
 	Position     Position
 	Offset, Bits uint64
 	Type         *Layout
+	// Base is the full name of the base class that declares it, where that is known.
+	Base string
 }

@@ -2,7 +2,6 @@ package cpptext
 
 import (
 	"hash/maphash"
-	"slices"
 	"sort"
 
 	"github.com/twincc/twincc/internal/model/entity"
@@ -51,11 +50,6 @@ func (c *Code) LastMarker(token int) entity.Position {
 	}
 	region := c.source.pieces[c.pieceOf(token)].Region
 	return entity.Position{File: region.file.name, Line: region.line}
-}
-
-// SameLine reports whether another pass has the same tokens on a source line.
-func (c *Code) SameLine(other *Code, at entity.Position) bool {
-	return slices.Equal(c.source.Tokens(at.File, at.Line, at.Line), other.source.Tokens(at.File, at.Line, at.Line))
 }
 
 // Digest is equal for two passes that have the same tokens on the same lines, in whatever order they include their files.

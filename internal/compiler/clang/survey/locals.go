@@ -25,7 +25,7 @@ type requester struct {
 // spelled fills in a request's name, with a word in place of each type that cannot be written at namespace scope.
 func (r requester) spelled(request footer.Request, node *llvmir.Node) footer.Request {
 	// Clang prints the lambdas of one macro alike, and only their order tells which is which.
-	printed, inOrder := printedPlace().FindAllStringSubmatch(request.Name, -1), unnamedIn(node, nil)
+	printed, inOrder := printedPlace().FindAllStringSubmatch(request.Name, -1), r.unnamedIn(node, nil)
 	if len(printed) == len(inOrder) {
 		request.Name = printedPlace().ReplaceAllStringFunc(request.Name, func(string) string {
 			word := r.addLocal(&request, inOrder[0], "")
@@ -61,12 +61,12 @@ func (r requester) addLocal(request *footer.Request, node *llvmir.Node, spelling
 const maxPrintedTypes = 1 << 12
 
 // unnamedIn appends the types without a name that clang prints in a declaration's name, in order and with repeats.
-func unnamedIn(node *llvmir.Node, list []*llvmir.Node) []*llvmir.Node {
+func (p *Pass) unnamedIn(node *llvmir.Node, list []*llvmir.Node) []*llvmir.Node {
 	if node == nil || len(list) > maxPrintedTypes {
 		return list
 	}
 	isUnnamed := isLocalType(node) && node.Text("name") == ""
-	mentionsOne := node.Text("name") == "" || strings.Contains(node.Text("name"), " at ") || isAlias(node)
+	mentionsOne := node.Text("name") == "" || strings.Contains(p.name(node), " at ") || isAlias(node)
 	var parts []*llvmir.Node
 	if scope := cmp.Or(node.Ref("declaration"), node).Ref("scope"); isRecord(scope) && !isAlias(node) {
 		parts = append(parts, scope)
@@ -82,7 +82,7 @@ func unnamedIn(node *llvmir.Node, list []*llvmir.Node) []*llvmir.Node {
 		parts = slices.Concat(parts, node.List("templateParams"), node.List("types"))
 	}
 	for _, part := range parts {
-		list = unnamedIn(part, list)
+		list = p.unnamedIn(part, list)
 	}
 	if isUnnamed {
 		list = append(list, node)

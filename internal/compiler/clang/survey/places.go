@@ -30,7 +30,7 @@ var printedPlace = sync.OnceValue(func() *regexp.Regexp {
 // device pass gives no scope to a type inside a host function, so there it is
 // found only among the captures. A type that only scopes lead to is called hidden.
 func (p *Pass) locateTypes(id *entity.Identity, node *llvmir.Node) {
-	for _, found := range printedPlace().FindAllStringSubmatch(node.Text("name"), -1) {
+	for _, found := range printedPlace().FindAllStringSubmatch(p.printedName(node), -1) {
 		id.Columns += found[3] + ":" + found[4] + " "
 	}
 	w, visible := p.walkIdentity(node)
@@ -48,6 +48,14 @@ func (p *Pass) locateTypes(id *entity.Identity, node *llvmir.Node) {
 		}
 	}
 	id.Constants = w.constants
+}
+
+// printedName is the name that clang prints for a declaration. That of a variable has no template arguments.
+func (p *Pass) printedName(node *llvmir.Node) string {
+	if node.Kind() == "DIGlobalVariable" {
+		return node.Text("name")
+	}
+	return p.name(node)
 }
 
 // walkIdentity finds an entity's local types, and counts the visible ones, which come first.
@@ -137,7 +145,7 @@ func isLocalType(node *llvmir.Node) bool {
 	case scope != nil:
 		return scope.Kind() == "DISubprogram" || strings.HasPrefix(scope.Kind(), "DILexicalBlock")
 	default:
-		return mangle.IsLocalTypeName(mangled) || mangled == "" && !strings.Contains(name, "<")
+		return mangle.IsLocalTypeName(mangled) || mangled == "" && !strings.Contains(name, "<") && node.Ref("templateParams") == nil
 	}
 }
 
@@ -173,7 +181,7 @@ func (w *typeWalk) declaration(node *llvmir.Node) {
 }
 
 func (w *typeWalk) arguments(node *llvmir.Node) {
-	if name := node.Text("name"); strings.Contains(name, " at ") {
+	if name := w.pass.printedName(node); strings.Contains(name, " at ") {
 		w.names = append(w.names, name)
 	}
 	for _, argument := range node.List("templateParams") {

@@ -1,13 +1,11 @@
 package survey
 
 import (
+	"cmp"
 	"fmt"
-	"math"
-	"strconv"
 	"strings"
 
 	"github.com/twincc/twincc/internal/format/llvmir"
-	"github.com/twincc/twincc/internal/model/entity"
 	"github.com/twincc/twincc/internal/model/mangle"
 )
 
@@ -21,14 +19,10 @@ func identifier(node *llvmir.Node) string {
 
 // declaredName spells a function, variable or class with its scope and template arguments.
 func (p *Pass) declaredName(node *llvmir.Node) string {
-	name, scope := node.Text("name"), node.Ref("scope")
+	name, scope := p.name(node), node.Ref("scope")
 	if node.Kind() == "DIGlobalVariable" {
 		if member := node.Ref("declaration"); member != nil {
 			scope = member.Ref("scope")
-		}
-		// Unlike a function's, a variable's name lacks its template arguments.
-		if arguments := node.List("templateParams"); len(arguments) > 0 {
-			name += "<" + p.spellArguments(arguments) + ">"
 		}
 	}
 	return p.qualifier(scope) + name
@@ -44,41 +38,6 @@ func (p *Pass) qualifier(scope *llvmir.Node) string {
 		return p.spell(scope) + "::"
 	}
 	return ""
-}
-
-func (p *Pass) spellArguments(arguments []*llvmir.Node) string {
-	var spelled []string
-	for _, a := range arguments {
-		value := a.Text("value")
-		switch {
-		case a.Kind() == "DITemplateTypeParameter":
-			spelled = append(spelled, p.spell(a.Ref("type")))
-		case tag(a) == "GNU_template_parameter_pack":
-			if pack := p.spellArguments(a.List("value")); pack != "" {
-				spelled = append(spelled, pack)
-			}
-		case tag(a) == "GNU_template_template_param":
-			spelled = append(spelled, strings.Trim(value, `!"`))
-		default:
-			spelled = append(spelled, p.spellValue(a.Ref("type"), value[strings.LastIndexByte(value, ' ')+1:]))
-		}
-	}
-	return strings.Join(spelled, ", ")
-}
-
-func (p *Pass) spellValue(valueType *llvmir.Node, value string) string {
-	if p.layout(valueType).Form == entity.Float {
-		// IR gives a number that is no short decimal as the bits of a double.
-		number, _ := strconv.ParseFloat(value, 64)
-		if bits, err := strconv.ParseUint(value, 0, 64); err == nil {
-			number = math.Float64frombits(bits)
-		}
-		return printFloat(number)
-	}
-	if name := p.spell(valueType); name != "int" {
-		return "(" + name + ")" + value
-	}
-	return value
 }
 
 func (p *Pass) spellList(types []*llvmir.Node) string {
@@ -127,6 +86,8 @@ func (p *Pass) spellNamed(node *llvmir.Node) string {
 	switch types := node.List("types"); {
 	case node == nil:
 		return "void"
+	case node.Text("encoding") == "DW_ATE_complex_float":
+		return "_Complex " + cmp.Or(map[uint64]string{64: "float", 128: "double"}[node.Uint("size")], "long double")
 	case len(types) > 0:
 		return p.spellInner(types[0]) + p.spellList(types[1:])
 	case isClosure(node):

@@ -22,6 +22,7 @@ type Pass struct {
 
 	locate  Locate
 	files   map[*llvmir.Node]string
+	names   map[*llvmir.Node]string
 	layouts map[*llvmir.Node]*entity.Layout
 	globals map[*entity.Entity]*llvmir.Global
 	// enumerations is filled as they are met.
@@ -35,6 +36,7 @@ func Read(module *llvmir.Module, target string, locate Locate) *Pass {
 	p := &Pass{
 		Side: &entity.Side{Target: target}, Module: module, locate: locate,
 		files:   map[*llvmir.Node]string{},
+		names:   map[*llvmir.Node]string{},
 		layouts: map[*llvmir.Node]*entity.Layout{},
 		globals: map[*entity.Entity]*llvmir.Global{},
 

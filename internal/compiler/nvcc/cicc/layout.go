@@ -202,7 +202,7 @@ func (c *Code) layOut(r record, depth int) *entity.Layout {
 
 // addMember takes in the members of bases and of anonymous members, and leaves out what holds no data.
 func (c *Code) addMember(layout *entity.Layout, d declaration, m entity.Member) {
-	name, isBase := c.withoutBases(m.Name)
+	name, base, isBase := c.withoutBases(m.Name)
 	// cicc's padding members are inherited too, so the base's name is cut off first.
 	own := name[strings.LastIndexByte(name, ':')+1:]
 	isPadding := strings.HasPrefix(own, "__dummy") || strings.HasPrefix(own, "__nv_no_debug_dummy")
@@ -219,7 +219,7 @@ func (c *Code) addMember(layout *entity.Layout, d declaration, m entity.Member) 
 	case isBase || m.Name == "":
 		layout.Members = append(layout.Members, Flatten(m, isBase)...)
 	default:
-		m.Name = name
+		m.Name, m.Base = name, base
 		layout.Members = append(layout.Members, m)
 	}
 }
@@ -230,7 +230,7 @@ func Flatten(m entity.Member, isBase bool) []entity.Member {
 	for i := range members {
 		members[i].Offset += m.Offset
 		if isBase {
-			members[i].Name = inBase(m.Type.Name, members[i].Name)
+			members[i].Name, members[i].Base = inBase(m.Type.Name, members[i].Name), cmp.Or(members[i].Base, m.Type.Name)
 		}
 	}
 	return members
@@ -280,16 +280,17 @@ func HoldsData(t *entity.Layout) bool {
 }
 
 // withoutBases reads the name "__b_BASE" of a base, and "__b_BASE_member" of a member whose base shares its padding.
-func (c *Code) withoutBases(name string) (member string, isBase bool) {
+func (c *Code) withoutBases(name string) (member, base string, isBase bool) {
 	rest, isInherited := strings.CutPrefix(name, "__b_")
 	if !isInherited {
-		return name, false
+		return name, "", false
 	}
 	for at := range len(rest) {
 		if _, known := c.records["__SO__"+rest[:at]]; known && rest[at] == '_' {
-			member, isBase = c.withoutBases(rest[at+1:])
-			return inBase(spell.Symbol("_Z"+rest[:at]).Declared, member), isBase
+			member, base, isBase = c.withoutBases(rest[at+1:])
+			outer := spell.Symbol("_Z" + rest[:at]).Declared
+			return inBase(outer, member), cmp.Or(base, outer), isBase
 		}
 	}
-	return name, true
+	return name, "", true
 }

@@ -56,7 +56,7 @@ func (d *Device) Layouts(symbol string) []*entity.Layout {
 			continue
 		}
 		layout := d.reader.Layout(TypeOf(child))
-		if len(layouts) < len(sizes) && !cicc.FitsSize(layout, d.reader.generatedOf(layout).actual.size, sizes[len(layouts)]) {
+		if len(layouts) < len(sizes) && !cicc.FitsSize(layout, d.reader.generatedOf(layout).size, sizes[len(layouts)]) {
 			layout = nil
 		}
 		layouts = append(layouts, layout)

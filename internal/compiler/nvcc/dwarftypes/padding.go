@@ -26,28 +26,24 @@ const (
 
 // generatedType is what the code generator makes of a type, in bits.
 type generatedType struct {
-	// declared is the type in the front end, and actual in the code generator.
-	declared, actual extent
+	// declared is the front end's size, and size the code generator's.
+	declared, size uint64
+	// align is that of the most aligned number in it. The code generator ignores alignas, and pads instead.
+	align uint64
 }
-
-// extent is a size, and the alignment of the most aligned number in it. The code generator ignores alignas, and pads instead.
-type extent struct{ size, align uint64 }
-
-func (e extent) times(count uint64) extent { return extent{e.size * count, e.align} }
 
 func (r *Reader) generatedOf(t *entity.Layout) generatedType {
 	if g, known := r.generated[t]; known {
 		return g
 	}
-	number := extent{t.Bits, max(t.Bits, byteBits)}
-	return generatedType{number, number}
+	return generatedType{t.Bits, t.Bits, max(t.Bits, byteBits)}
 }
 
 // narrowFloat gives a long double of cicc's the size that the code generator gives it.
 func (r *Reader) narrowFloat(number *entity.Layout) {
 	const doubleBits = 64
 	if r.generated != nil && number.Bits > doubleBits && strings.Contains(number.Name, "double") {
-		r.generated[number] = generatedType{extent{number.Bits, number.Bits}, extent{doubleBits, doubleBits}}
+		r.generated[number] = generatedType{number.Bits, doubleBits, doubleBits}
 		number.Bits, number.Caveat = doubleBits, longDoubleCaveat
 	}
 }
@@ -63,13 +59,13 @@ func (r *Reader) spaceElements(array *entity.Layout) {
 	for _, bound := range array.Bounds {
 		count *= bound
 	}
-	r.generated[array] = generatedType{element.declared.times(count), element.actual.times(count)}
+	r.generated[array] = generatedType{count * element.declared, count * element.size, element.align}
 	array.Caveat = array.Element.Caveat
-	if count > 1 && element.actual.size != array.Element.Bits {
+	if count > 1 && element.size != array.Element.Bits {
 		padded := *array.Element
-		padded.Bits = element.actual.size
+		padded.Bits = element.size
 		r.generated[&padded] = element
-		array.Element, array.Bits, array.Caveat = &padded, count*element.actual.size, paddingCaveat
+		array.Element, array.Bits, array.Caveat = &padded, count*element.size, paddingCaveat
 	}
 }
 
@@ -79,44 +75,44 @@ func (r *Reader) placeFields(record *entity.Layout, fields []field, isUnion bool
 	if r.generated == nil {
 		return
 	}
-	whole := generatedType{extent{record.Bits, byteBits}, extent{record.Bits, byteBits}}
+	whole := generatedType{record.Bits, record.Bits, byteBits}
 	// These are where the data so far ends, for the front end and for the code generator, and where the last field ends.
 	var declaredEnd, end, lastEnd uint64
 	for i := range fields {
 		f, g := &fields[i], r.generatedOf(fields[i].Type)
 		if f.Bits != f.Type.Bits {
-			g = generatedType{extent{f.Bits, 1}, extent{f.Bits, 1}}
+			g = generatedType{f.Bits, f.Bits, 1}
 		}
-		whole.declared.align, whole.actual.align = max(whole.declared.align, g.declared.align), max(whole.actual.align, g.actual.align)
+		whole.align = max(whole.align, g.align)
 		if isUnion {
-			whole.actual.size = max(whole.actual.size, g.actual.size)
+			whole.size = max(whole.size, g.size)
 			// An alternative such as max_align_t is there only to align the others.
 			if f.Type.Caveat == longDoubleCaveat {
 				f.Type = &entity.Layout{Form: entity.Record}
 			}
 			continue
 		}
-		record.Caveat, lastEnd = cmp.Or(record.Caveat, f.Type.Caveat), f.Offset+g.declared.size
+		record.Caveat, lastEnd = cmp.Or(record.Caveat, f.Type.Caveat), f.Offset+g.declared
 		if !cicc.HoldsData(f.Type) && f.Offset < declaredEnd {
 			continue
 		}
-		if end != declaredEnd || g.actual.align != g.declared.align {
-			moved := roundUp(end, g.actual.align)
-			if roundUp(declaredEnd, g.declared.align) != f.Offset {
-				moved = roundUp(end+f.Offset-declaredEnd, g.actual.align)
+		if end != declaredEnd {
+			moved := roundUp(end, g.align)
+			if roundUp(declaredEnd, g.align) != f.Offset {
+				moved = roundUp(end+f.Offset-declaredEnd, g.align)
 			}
 			if moved != f.Offset && cicc.HoldsData(f.Type) {
 				record.Caveat = cmp.Or(record.Caveat, paddingCaveat)
 			}
 			f.Offset = moved
 		}
-		declaredEnd, end = lastEnd, f.Offset+g.actual.size
+		declaredEnd, end = lastEnd, f.Offset+g.size
 	}
 	if end != lastEnd && lastEnd <= record.Bits {
-		whole.actual.size = roundUp(end+record.Bits-lastEnd, whole.actual.align)
+		whole.size = roundUp(end+record.Bits-lastEnd, whole.align)
 	}
 	r.generated[record] = whole
 	if record.Caveat != "" {
-		record.Bits = whole.actual.size
+		record.Bits = whole.size
 	}
 }

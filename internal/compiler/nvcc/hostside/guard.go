@@ -115,8 +115,8 @@ func (p place) hostType() string   { return "const volatile __typeof__(" + p.exp
 // contents adds the assertions for the inside of a member, whose own offset and size have theirs already.
 func (g *Guards) contents(p place, layout *entity.Layout) {
 	switch {
-	// A pointer to a method is a record only in C.
-	case layout.Name == cicc.PointerName || cicc.IsGenerated(layout.Name):
+	// A pointer to a method and a complex number are records only in C.
+	case layout.Name == cicc.PointerName || cicc.IsGenerated(layout.Name) || strings.HasPrefix(layout.Name, "_Complex_"):
 	case layout.Form == entity.Record && layout.SmallFloat() != "":
 		g.require("__twincc_same<%s, const volatile ::%s>::value", p.hostType(), layout.Name)
 	case layout.Enumeration != nil:
@@ -151,9 +151,13 @@ func (g *Guards) members(p place, record *entity.Layout) {
 		switch {
 		case record.Closure:
 			name = captureField(i, m.Type)
-		case names[name] > 1:
+		case names[name] > 1 && m.Base != "":
 			// Several bases have a member of this name, as those of a tuple do.
-			name = m.Name
+			name = m.Base + "::" + name
+			// g++ finds the template's own name in each of those bases, unless it is qualified.
+			if scope, _, isTemplate := strings.Cut(m.Base, "<"); isTemplate && !strings.Contains(scope, "::") {
+				name = "::" + name
+			}
 		}
 		g.budget--
 		if g.budget < 0 || m.Bits != m.Type.Bits || cicc.IsGenerated(name) {

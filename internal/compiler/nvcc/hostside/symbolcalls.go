@@ -15,7 +15,7 @@ import (
 
 // SymbolCall is a call of a function such as cudaMemcpyToSymbol, in the C++ that cudafe++ wrote.
 type SymbolCall struct {
-	function string
+	Function string
 	position entity.Position
 	// index is that of the argument which should be a device variable, and Argument its text.
 	index    int
@@ -41,11 +41,11 @@ func SymbolCalls(translated string, files []string) []SymbolCall {
 	var calls []SymbolCall
 	for at := range code.Len() {
 		index, isSymbolFunction := agree.SymbolArgument(code.Text(at))
-		if !isSymbolFunction || !code.Is(at+1, "(") {
+		if !isSymbolFunction || !code.Is(at+1, "(") || code.Partner(at+1) == at+1 {
 			continue
 		}
 		first := at
-		if strings.HasSuffix(translated[:code.Token(at).Offset], "::") {
+		if at >= 2 && strings.HasSuffix(translated[:code.Token(at).Offset], "::") {
 			first -= 2
 		}
 		// After a name it is a declaration, or a function of another namespace.
@@ -53,7 +53,7 @@ func SymbolCalls(translated string, files []string) []SymbolCall {
 			continue
 		}
 		call := SymbolCall{
-			function: code.Text(at), position: code.Position(at), index: index,
+			Function: code.Text(at), position: code.Position(at), index: index,
 			start: code.Token(first).Offset, open: code.Token(at + 1).Offset, end: code.Token(code.Partner(at + 1)).End(),
 		}
 		for i := at + 2; i < code.Partner(at+1) && index >= 0; i = code.Next(i) {
@@ -121,7 +121,7 @@ func WrongSymbolUses(assembly string, calls []SymbolCall) []entity.SymbolUse {
 	var uses []entity.SymbolUse
 	for i, call := range calls {
 		for _, given := range printed[i+1] {
-			use := entity.SymbolUse{Function: call.function, Call: call.position, Variable: spell.Symbol(given.symbol).Declared}
+			use := entity.SymbolUse{Function: call.Function, Call: call.position, Variable: spell.Symbol(given.symbol).Declared}
 			isRegistered := slices.ContainsFunc(printed[registeredNumber], func(r operands) bool { return r.symbol == given.symbol })
 			switch {
 			case strings.Contains(given.memory, "(%rsp)") || strings.HasPrefix(given.memory, "[sp"):

@@ -10,20 +10,21 @@ import (
 	"github.com/twincc/twincc/internal/source/cpptext"
 )
 
-// DataSymbols returns the symbols of the variables that an object defines.
-func DataSymbols(object []byte) ([]string, error) {
+// Symbols returns the variables that an object defines, and the names that it leaves undefined.
+func Symbols(object []byte) (variables, undefined []string, err error) {
 	file, err := elf.NewFile(bytes.NewReader(object))
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	symbols, err := file.Symbols()
-	var names []string
 	for _, symbol := range symbols {
-		if elf.ST_TYPE(symbol.Info) == elf.STT_OBJECT && symbol.Section != elf.SHN_UNDEF {
-			names = append(names, symbol.Name)
+		if symbol.Section == elf.SHN_UNDEF {
+			undefined = append(undefined, symbol.Name)
+		} else if elf.ST_TYPE(symbol.Info) == elf.STT_OBJECT {
+			variables = append(variables, symbol.Name)
 		}
 	}
-	return names, err
+	return variables, undefined, err
 }
 
 // MayBeDeviceVariable reports whether preprocessed text has an identifier in one declaration with __device__, __constant__

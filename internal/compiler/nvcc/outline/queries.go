@@ -11,33 +11,11 @@ import (
 // Equal reports whether two sides have the same tokens on the same lines.
 func (o *Outline) Equal(other *Outline) bool { return o.digest() == other.digest() }
 
-// SameLines reports whether two sides have the same tokens in a range of lines.
-func (o *Outline) SameLines(other *Outline, file string, first, last int) bool {
-	for line := first; line <= last; line++ {
-		if !o.code.SameLine(other.code, entity.Position{File: file, Line: line}) {
-			return false
-		}
-	}
-	return true
-}
-
 // Files returns the paths of the files that were outlined, as the text spells them.
 func (o *Outline) Files() []string { return o.files }
 
 // Mentions reports whether an identifier occurs anywhere.
 func (o *Outline) Mentions(name string) bool { return o.words()[name] }
-
-// HostMentions reports whether an identifier occurs outside its declaration and outside code that only a GPU runs.
-func (o *Outline) HostMentions(name string) bool {
-	count := 0
-	skipFrom := func(f *Function) (int, bool) { return f.open, f.deviceOnly }
-	o.walk(skipFrom, func(text string) {
-		if text == name {
-			count++
-		}
-	})
-	return count > 1
-}
 
 // walk visits the tokens. For each function, skipFrom says whether to leave it out, and from which token on.
 func (o *Outline) walk(skipFrom func(*Function) (int, bool), visit func(text string)) {

@@ -1,4 +1,4 @@
-// Working code with every kind of member. The variable template makes twincc survey the host, which must find no difference.
+// Working code with every kind of member. The __int128 makes twincc ask both compilers for their layouts, which must not differ.
 // untouched: nvcc
 // flags: -O0
 // launches: 1 2 3
@@ -31,11 +31,20 @@ template <class T> struct Wide : private Tail {
 struct Huge { char c; __int128 big; };
 class Private { struct In { int k; } in; int hidden; };
 typedef struct { int t; } Unnamed;
+enum Flags { quiet = 1, traced = 1ull << 40 };
+enum class High : unsigned char { top = 200 };
+struct Options { Flags flags; High high; enum { below = -3 } sign; cudaPitchedPtr data; };
+// cicc pads these at their ends, where no data follows.
+struct Span { int *data; [[no_unique_address]] Empty extent; };
+struct Sized { int size; Span span; };
 }  // namespace n
 using namespace n;
 
-__global__ void all(real *, Empty, Small, Aligned, Packed, Tail, Wide<real>, Huge, Private, Unnamed, dim3, cudaExtent, int *out) {
-  *out = MARK(1);
+// The host never touches this.
+static __device__ int scratch[HOST_ONLY ? 32 : 64];
+
+__global__ void all(real *, Empty, Small, Aligned, Packed, Tail, Wide<real>, Huge, Private, Unnamed, dim3, cudaExtent, Options, Span, Sized, int *out) {
+  out[scratch[*out]++] = MARK(1);
 }
 template <class... F> __global__ void apply(int *out, F... f) { (f(out), ...); }
 template <class T> __device__ T per_type;
@@ -57,6 +66,6 @@ CASE(out) {
 #endif
   use_variable(&per_type<Tail *>);
   use_variable(settings);
-  all<<<1, 1>>>({}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}, out);
+  all<<<1, 1>>>({}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}, out);
   Owner().go(out);
 }
