@@ -228,14 +228,14 @@ func (w *walker) members(f File, input *watched, members sequence) error {
 		case err != nil:
 			return damaged(members.format, err)
 		}
-		inner := f.packaged(links.nameOf(e))
+		buffer.Reset(members.content)
+		inner := f.packaged(links.nameOf(e, buffer))
 		if e.size == 0 {
 			continue
 		}
 		if !w.admits(f, inner) {
 			continue
 		}
-		buffer.Reset(members.content)
 		// If the archive itself has failed or ended, the next round says so, once.
 		if err := w.stream(inner, buffer, e.size); input.err == nil {
 			w.report(inner.Name, err)

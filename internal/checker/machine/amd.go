@@ -48,7 +48,7 @@ func (d *detector) findAMD() {
 			variable, override = Override, forAll
 		}
 		if processor, _, _ := strings.Cut(c.target, ":"); override != "" && override != processor {
-			c.target, c.actual, c.override = override, c.target, variable
+			c.target, c.actual, c.override = gpu.PosingAs(c.target, override), c.target, variable
 		}
 		c.index = i
 	}

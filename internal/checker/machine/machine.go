@@ -56,14 +56,14 @@ func (m *Machine) IsOn(variable string) bool { return slices.Contains(m.Settings
 // System is all that detection touches.
 type System struct {
 	// Root is the file system from its top.
-	Root   fs.FS
-	Getenv func(name string) string
+	Root      fs.FS
+	LookupEnv func(name string) (value string, isSet bool)
 	// Run returns a tool's output. If there is no such tool, the error is exec.ErrNotFound.
 	Run func(tool string, args ...string) (string, error)
 }
 
 // Host is the system that twincc runs on.
-func Host() System { return System{os.DirFS("/"), os.Getenv, run} }
+func Host() System { return System{os.DirFS("/"), os.LookupEnv, run} }
 
 func run(tool string, args ...string) (string, error) {
 	// A tool takes a few seconds to wake many GPUs, and never returns if one has hung.
@@ -141,7 +141,8 @@ func (d *detector) note(layout string, args ...any) {
 
 // setting returns a variable's value, and records it if it is set.
 func (d *detector) setting(name string) string {
-	value := strings.TrimSpace(d.Getenv(name))
+	value, _ := d.LookupEnv(name)
+	value = strings.TrimSpace(value)
 	if value != "" {
 		d.Settings = append(d.Settings, name+"="+value)
 	}

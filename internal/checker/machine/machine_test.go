@@ -17,7 +17,7 @@ func (s standIn) system() System {
 	for name, text := range s.files {
 		root[name] = &fstest.MapFile{Data: []byte(text)}
 	}
-	return System{root, func(name string) string { return s.environment[name] }, func(tool string, args ...string) (string, error) {
+	return System{root, func(name string) (string, bool) { value, isSet := s.environment[name]; return value, isSet }, func(tool string, args ...string) (string, error) {
 		question, _, _ := strings.Cut(strings.Join(append([]string{tool}, args...), " "), "=")
 		answer, ok := s.tools[question]
 		if failure, fails := strings.CutPrefix(answer, "fails: "); fails {
@@ -115,6 +115,8 @@ func TestDetect(t *testing.T) {
 		{standIn{files: topology, environment: table{Override + "_10": "10.3.0", Override: "9.0.8"}}, "1 gfx908, 1 gfx1030, amdgpu 6.8.5"},
 		{standIn{tools: table{"rocminfo": agents}, environment: table{Override + "_2": "11.0.1"}}, "1 gfx90a:sramecc+:xnack-, 1 gfx1101, amdgpu 6.10.5"},
 		{standIn{tools: table{"hipInfo": "device# 0\ngcnArchName: gfx1101\n"}, environment: table{Override: "11.0.0"}}, "1 gfx1101"},
+		{standIn{tools: table{"rocminfo": agents}, environment: table{Override: "9.0.0", rocrVisible: "0"}}, "1 gfx900:xnack-, amdgpu 6.10.5"},
+		{standIn{tools: table{query: twoKinds}, environment: table{cudaVisible: ""}}, "no GPU was found on this machine: the environment has CUDA_VISIBLE_DEVICES="},
 		{standIn{}, "no GPU was found on this machine: neither"},
 	} {
 		got := summary(Detect(c.system()))

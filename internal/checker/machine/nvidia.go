@@ -28,9 +28,12 @@ func (d *detector) findNVIDIA() {
 	// CUDA counts the fastest GPU first, unless it is told to count as nvidia-smi does.
 	list := d.setting(cudaVisible)
 	isMixed := slices.ContainsFunc(cards, func(c card) bool { return c.product != cards[0].product })
-	switch {
+	order, _ := d.LookupEnv("CUDA_DEVICE_ORDER")
+	switch _, isSet := d.LookupEnv(cudaVisible); {
+	case isSet && list == "":
+		d.Settings, cards = append(d.Settings, cudaVisible+"="), nil
 	case strings.HasPrefix(list, "MIG-"):
-	case isMixed && list != "" && !strings.HasPrefix(list, "GPU-") && list != "-1" && d.Getenv("CUDA_DEVICE_ORDER") != "PCI_BUS_ID":
+	case isMixed && list != "" && !strings.HasPrefix(list, "GPU-") && list != "-1" && order != "PCI_BUS_ID":
 		d.note("every GPU is judged, since only CUDA_DEVICE_ORDER=PCI_BUS_ID tells which %s means", cudaVisible)
 	default:
 		cards = visible(cards, list)

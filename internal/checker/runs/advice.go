@@ -133,8 +133,16 @@ func (a adviser) forAMD(column int, targets []string) (remedies []string) {
 	}
 	remedies = append(remedies, a.installFor("with code for "+processor, 0, 0),
 		fmt.Sprintf("rebuild it with PYTORCH_ROCM_ARCH=%s or CMAKE_HIP_ARCHITECTURES=%[1]s", processor))
-	if standIn := gpu.StandIn(processor, targets); standIn != "" && standIn != processor && a.allRun(standIn) {
-		remedies = append(remedies, fmt.Sprintf("try %s=%s, which AMD does not support", machine.Override, gpu.GFXVersion(standIn)))
+	standIn := gpu.StandIn(processor, targets)
+	if standIn == "" || standIn == processor {
+		return remedies
+	}
+	override := machine.Override + "=" + gpu.GFXVersion(standIn)
+	switch posing := gpu.PosingAs(device, standIn); {
+	case a.allRun(posing):
+		remedies = append(remedies, "try "+override+", which AMD does not support")
+	case a.allRun(strings.Replace(posing, "xnack+", "xnack-", 1)):
+		remedies = append(remedies, "try HSA_XNACK=0 with "+override+", which AMD does not support")
 	}
 	return remedies
 }

@@ -2,7 +2,6 @@ package runs
 
 import (
 	"cmp"
-	"errors"
 	"path"
 	"path/filepath"
 	"regexp"
@@ -10,7 +9,6 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/twincc/twincc/internal/checker/filewalk"
 	"github.com/twincc/twincc/internal/checker/machine"
 	"github.com/twincc/twincc/internal/checker/owner"
 	"github.com/twincc/twincc/internal/model/gpu"
@@ -37,13 +35,6 @@ type Failing struct {
 	Reason  string   `json:"reason"`
 }
 
-// isStoredArchive reports whether a failure is only about an archive that twincc cannot open, in an environment or a container
-// image. No program loads what it holds.
-func isStoredArchive(failure *filewalk.Error) bool {
-	opaque, ok := errors.AsType[*filewalk.OpaqueError](failure)
-	return ok && opaque.Archive != nil && (opaque.Archive.Owners != nil || owner.IsEnvironment(opaque.Archive.Named()))
-}
-
 // mayBeLoaded is false for an installed static library or object that was not named, and for a container image's archives
 // and package caches.
 func mayBeLoaded(f *file, p *Package) bool {
@@ -51,8 +42,8 @@ func mayBeLoaded(f *file, p *Package) bool {
 	return !isStored && (p.Owner == nil || !f.isObject || !f.Found)
 }
 
-// packageOf returns the file's package, which is valid until the next call. It is nil for a file outside an environment that the environment does not import.
-func (t *Table) packageOf(f *file, onDisk *owner.Index, outside map[string]owner.Outside) *Package {
+// packageOf returns the file's package, which is valid until the next call. It is nil for a file that its environment does not import.
+func (t *Table) packageOf(f *file, onDisk *owner.Index, environments map[string]owner.Imports) *Package {
 	p := Package{Name: f.Named()}
 	switch extension := strings.ToLower(path.Ext(f.Package)); {
 	case f.Owners != nil:
@@ -67,9 +58,10 @@ func (t *Table) packageOf(f *file, onDisk *owner.Index, outside map[string]owner
 	default:
 		p.Name, p.isPackaged = f.Package, true
 	}
-	if imports, isOutside := outside[f.Named()]; isOutside {
+	imports, isOfEnvironment := environments[f.Named()]
+	if isOfEnvironment {
 		var isImported bool
-		p.Owner, isImported = imports.Owner(f.Named(), p.Owner)
+		p.Owner, isImported = imports.Owner(f.Named(), f.Place(), p.Owner)
 		if !isImported {
 			return nil
 		}
@@ -79,7 +71,7 @@ func (t *Table) packageOf(f *file, onDisk *owner.Index, outside map[string]owner
 		p.isPackaged = true
 		p.key += "\x00" + p.Owner.Record
 		p.Name = p.Owner.String()
-		if _, isOutside := outside[f.Named()]; !isOutside && len(p.Owner.Root) < len(f.Root()) {
+		if !slices.Contains(imports.Folders(), f.Named()) && !slices.Contains(imports.Editable, p.Owner) && len(p.Owner.Root) < len(f.Root()) {
 			// Only a part of the package was named.
 			p.Name = f.Named() + ", of " + p.Name
 		}

@@ -154,7 +154,7 @@ func Tabulate(paths []string, options Options) *Table {
 		return loaded
 	})
 	if options.Machine != nil {
-		t.Unreadable = slices.DeleteFunc(t.Unreadable, isStoredArchive)
+		t.Unreadable = slices.DeleteFunc(t.Unreadable, environments.isStoredArchive)
 	}
 	if isOpen {
 		t.GPUs = gpusFor(t.GPUs, files)
@@ -162,7 +162,7 @@ func Tabulate(paths []string, options Options) *Table {
 	}
 	var owners owner.Index
 	for _, f := range files {
-		p := t.packageOf(f, &owners, environments.outside)
+		p := t.packageOf(f, &owners, environments.imports)
 		if options.Machine == nil || p != nil && mayBeLoaded(f, p) {
 			t.addRow(f, p, &l)
 		}

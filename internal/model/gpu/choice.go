@@ -107,6 +107,17 @@ func StandIn(device string, targets []string) string {
 	return ""
 }
 
+// PosingAs returns the target that AMD's runtime reports for a device under HSA_OVERRIDE_GFX_VERSION. It keeps the xnack mode, if the processor has one.
+func PosingAs(device, processor string) string {
+	hasXNACK := strings.HasPrefix(processor, "gfx9") || strings.HasPrefix(processor, "gfx101")
+	for feature := range strings.SplitSeq(device, ":") {
+		if hasXNACK && strings.HasPrefix(feature, "xnack") {
+			return processor + ":" + feature
+		}
+	}
+	return processor
+}
+
 // SameGeneration reports whether two of AMD's GPUs have the same major version. Each generation encodes its instructions in another way.
 func SameGeneration(a, b string) bool {
 	major := func(target string) string {
