@@ -56,8 +56,9 @@ func Describing(job plan.Job) plan.Job {
 const BriefDebugFlag = "-gomit-unreferenced-methods"
 
 // Surveying is Describing without the user's debug information, and under the paths that the front end opened.
+// Names leave out their template arguments, which can make them exponentially long.
 func Surveying(job plan.Job) plan.Job {
-	return Describing(job.Without(slices.Concat(debugFlags, LocationFlags)...)).With("-fdebug-compilation-dir=.")
+	return Describing(job.Without(slices.Concat(debugFlags, LocationFlags)...)).With("-fdebug-compilation-dir=.", "-gsimple-template-names=simple")
 }
 
 // LinesOf returns the kind of line tables that a job asks for, or "" if it asks for no debug information or for types too.
