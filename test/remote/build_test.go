@@ -83,7 +83,7 @@ func TestNvcc(t *testing.T) {
 
 	p.write("other.cu", `asm(".incbin \"second/value.h\"");`+"\n")
 	_, said := p.run(p.env)
-	p.expect(said, "back end host runs here, because it cannot leave this machine: it has assembly that includes a file", "!warning")
+	p.expect(said, "back end host runs here, because it cannot leave this machine: it has assembly that includes a file", "!twincc: warning")
 }
 
 func TestRepairs(t *testing.T) {
