@@ -3,12 +3,15 @@
 package audit
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/twincc/twincc/internal/checker/crossfile"
 	"github.com/twincc/twincc/internal/checker/filewalk"
 	"github.com/twincc/twincc/internal/checker/gpufile"
 	"github.com/twincc/twincc/internal/checker/locate"
@@ -93,10 +96,11 @@ func Check(paths []string, options Options) *Report {
 	if options.Needed {
 		paths = report.withLibraries(paths)
 	}
-	hasCode := false
+	hasCode, visited := false, map[string]bool{}
 	var sets codeSets
 	options.Input.Warn = nil
 	failures := gpufile.WalkAlone(paths, options.Input, func(f *gpufile.File, alone bool) error {
+		visited[cmp.Or(f.Package, f.Name)] = true
 		c := fileCheck{File: f, options: options, alone: alone}
 		if err := c.run(); err != nil {
 			return err
@@ -120,11 +124,24 @@ func Check(paths []string, options Options) *Report {
 	if len(options.Require) > 0 && len(paths) > 0 && !hasCode && report.Unreadable == nil {
 		report.Findings = append(report.Findings, noCode(paths, options.Require))
 	}
-	across := program.Check(report.Described, inLoadOrder)
+	included := slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return !visited[path] })
+	across := slices.Concat(program.Check(report.Described, inLoadOrder), report.checkHostFiles(included))
 	locate.Reopen(across)
 	report.Findings = append(program.BlameDeviceLinks(report.Findings, report.Described), across...)
 	report.Findings = options.Policy.Apply(withoutRepeats(report.Findings))
 	return report
+}
+
+// checkHostFiles applies the rules in which one of the two files need have no GPU code.
+func (r *Report) checkHostFiles(paths []string) []finding.Finding {
+	if len(r.Described) == 0 || len(paths) < 2 {
+		return nil
+	}
+	stubs := map[string]string{}
+	for _, f := range r.Described {
+		maps.Copy(stubs, f.Stubs)
+	}
+	return slices.Concat(program.CheckHostCopies(crossfile.HostCopies(paths)), program.CheckArguments(crossfile.Arguments(paths, stubs)))
 }
 
 func (r *Report) addFailures(failures []*filewalk.Error) {

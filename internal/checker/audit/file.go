@@ -97,7 +97,7 @@ func (c *fileCheck) checkHost() []finding.Finding {
 	if c.Host == nil {
 		return nil
 	}
-	return slices.Concat(checkFolded(c.File), checkUnregistered(c.File))
+	return slices.Concat(checkFolded(c.File), checkUnregistered(c.File), checkStartup(c.File))
 }
 
 // mayBeForGPU is false for code for a CPU, and for vendors whose GPUs --require cannot name.

@@ -63,7 +63,7 @@ func NewReader(f *gpufile.File, scope Scope) *Reader {
 	}
 	for _, b := range f.FatBinaries {
 		if (b.Language == format.CUDA || b.Language == format.HIP) && b.Role != gpufile.Loose && b.Role != gpufile.LinkInput {
-			r.modules[b] = &module{code: b, private: map[string]bool{}, hasOthers: !scope.Alone || len(f.FatBinaries) > 1}
+			r.modules[b] = &module{code: b, private: map[string]bool{}, copied: map[string]bool{}, hasOthers: !scope.Alone || len(f.FatBinaries) > 1}
 		}
 		if b.Role == gpufile.Registered && len(b.Parts) > 0 && (scope.HasInputs || f.Member) {
 			r.out.Code = append(r.out.Code, format.Digest(b.Parts[0].Data))
@@ -76,7 +76,12 @@ func NewReader(f *gpufile.File, scope Scope) *Reader {
 	}
 	if scope.HasInputs {
 		r.readRepeatedNames()
+		r.out.UnitIDs = f.UnitIDs()
 	}
+	if (!scope.Alone || scope.HasInputs) && f.Host.File.Section(".debug_info") != nil {
+		r.readStubSymbols()
+	}
+	r.findCopiedVariables(scope)
 	if !scope.Alone && len(r.modules) > 0 {
 		r.readExports(scope.Shares)
 	}
@@ -120,7 +125,7 @@ func binding(linkage format.Linkage) program.Binding {
 // readLinked finds the stubs in a program or library that are registered more than once. That happens when several objects defined
 // one stub: the linker keeps one copy, and each object registers it.
 func (r *Reader) readLinked() {
-	r.out.Soname, r.out.Needed, r.out.Links = r.in.Host.File.Soname(), r.in.Host.File.Needed(), r.in.DeviceLinks()
+	r.out.Soname, r.out.Needed, r.out.Links = r.in.Host.File.Soname(), r.in.Host.File.Needed(), r.deviceLinks()
 	r.eachKernel(func(m *module, registered hostcode.Registration) {
 		first, taken := r.stubs[registered.Host]
 		switch {
@@ -144,6 +149,28 @@ func (r *Reader) readLinked() {
 		}
 		listed[entry.Host] = true
 	}
+}
+
+// deviceLinks returns the functions that the file's device link exports, one for each object that went into it.
+func (r *Reader) deviceLinks() (links []program.Export) {
+	// The link stub refers to each object's wrapper. If that is undefined, the object and its call are in another file.
+	elsewhere := map[string]bool{}
+	for i := range r.in.Host.Exports {
+		if s := &r.in.Host.Exports[i]; s.Section == 0 {
+			if id, ok := mangle.UnitIDOfMarker(s.Name); ok {
+				elsewhere[id] = true
+			}
+		}
+	}
+	for i := range r.in.Host.Exports {
+		s := &r.in.Host.Exports[i]
+		if id, ok := strings.CutPrefix(s.Name, mangle.LinkedBinaryPrefix); ok && s.Section > 0 {
+			link := r.export(s)
+			link.Replaceable = link.Replaceable || elsewhere[id]
+			links = append(links, link)
+		}
+	}
+	return links
 }
 
 // readRepeatedNames looks for names that are registered more than once. The link may have merged their definitions, which only its

@@ -39,7 +39,7 @@ func (r *Reader) readExports(shares func(string) bool) {
 			statics[s.Value] = s
 		}
 	}
-	hasOwnKernels := false
+	hasOwnKernels := r.in.Type != gpufile.Object && len(r.stubs) > 0
 	for addr := range r.stubs {
 		hasOwnKernels = hasOwnKernels || !boundaries[addr]
 	}
@@ -50,9 +50,16 @@ func (r *Reader) readExports(shares func(string) bool) {
 		return
 	}
 	h := newHostGraph(r, boundaries)
+	handed := map[uint64]*elffile.Symbol{}
 	for _, s := range functions {
-		r.addKernels(s, h.reach(s.Value))
+		served := h.reach(s.Value)
+		r.addKernels(s, served)
+		// The objects of one link have one runtime.
+		if served.isHandedKernel() && r.in.Type != gpufile.Object {
+			handed[s.Value] = s
+		}
 	}
+	r.readHandedKernels(h, handed)
 	if len(exportedStubs)+len(statics) > 0 {
 		r.readUses(h, exportedStubs, statics)
 	}
@@ -112,6 +119,45 @@ func (r *Reader) addKernels(s *elffile.Symbol, served reached) {
 	h.Configures, h.Launches = served.calls&configures != 0, served.calls&launches != 0
 	for _, addr := range served.stubs {
 		h.Kernels = append(h.Kernels, r.stubs[addr].exported())
+	}
+}
+
+// readHandedKernels finds the callers of the weak functions that must be handed a kernel. A caller is taken to hand over a kernel
+// whose address it takes.
+func (r *Reader) readHandedKernels(h *hostGraph, helpers map[uint64]*elffile.Symbol) {
+	if len(helpers) == 0 {
+		return
+	}
+	for _, addr := range slices.Sorted(maps.Keys(helpers)) {
+		r.helper(helpers[addr])
+	}
+	seen := map[[2]uint64]bool{}
+	for _, span := range r.in.Host.Code() {
+		for call := range hostcode.Mentions(r.in.Host, span) {
+			if !call.IsCall || helpers[call.Target] == nil || h.isThunk(call.At) {
+				continue
+			}
+			caller := h.functions.Around(call.At)
+			if seen[[2]uint64{caller.Addr, call.Target}] {
+				continue
+			}
+			seen[[2]uint64{caller.Addr, call.Target}] = true
+			var handed program.Handover
+			for m := range hostcode.Mentions(r.in.Host, caller) {
+				if registered, isStub := r.stubs[m.Target]; isStub && !m.IsCall && m.At < call.At {
+					handed.Kernel, handed.Stub = registered.name, ""
+					if k := registered.in.kernels[registered.name]; k != nil {
+						handed.Stub = k.Symbol
+					}
+				}
+			}
+			if weak := r.weak[caller.Addr]; weak != nil {
+				handed.Caller = r.helper(weak).Export
+			}
+			if helper := r.helper(helpers[call.Target]); handed.Kernel != "" {
+				helper.Handed = append(helper.Handed, handed)
+			}
+		}
 	}
 }
 

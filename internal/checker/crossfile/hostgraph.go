@@ -15,6 +15,8 @@ const (
 	launches runtimeCalls = 1 << iota
 	queries
 	configures
+	// startsLaunch is the call that a <<<…>>> makes before it calls the stub.
+	startsLaunch
 )
 
 // Bounds on the search from one function. Real helpers are within a few calls of their kernels.
@@ -28,10 +30,15 @@ type reached struct {
 	// stubs are those of kernels that no other file can have, sorted.
 	stubs []uint64
 	calls runtimeCalls
+	// namesExported is set if it mentions a stub that other files can have too.
+	namesExported bool
 }
 
+// isHandedKernel reports whether the function gives the runtime a kernel and names none, so that its caller must supply it.
+func (r *reached) isHandedKernel() bool { return r.calls != 0 && len(r.stubs) == 0 && !r.namesExported }
+
 func (r *reached) add(other reached) {
-	r.calls |= other.calls
+	r.calls, r.namesExported = r.calls|other.calls, r.namesExported || other.namesExported
 	if len(other.stubs) > 0 {
 		r.stubs = append(r.stubs, other.stubs...)
 		slices.Sort(r.stubs)
@@ -56,12 +63,10 @@ func newHostGraph(r *Reader, boundaries map[uint64]bool) *hostGraph {
 		image: r.in.Host, functions: hostcode.NewFunctions(r.in.Host), stubs: r.stubs,
 		boundaries: boundaries, runtime: map[uint64]runtimeCalls{}, known: map[uint64]reached{},
 	}
-	for kind, names := range map[runtimeCalls][]string{launches: {"Launch"}, queries: {"FuncGet", "Occupancy"}, configures: {"FuncSet"}} {
-		matches := func(symbol string) bool {
-			rest := strings.TrimPrefix(strings.TrimPrefix(strings.TrimPrefix(symbol, "__"), "cuda"), "hip")
-			return slices.ContainsFunc(names, func(name string) bool { return rest != symbol && strings.HasPrefix(rest, name) })
-		}
-		for _, addr := range h.image.Addresses(matches) {
+	for kind, names := range map[runtimeCalls][]string{
+		launches: {"Launch"}, queries: {"FuncGet", "Occupancy"}, configures: {"FuncSet"}, startsLaunch: {"PushCallConfiguration"},
+	} {
+		for _, addr := range hostcode.RuntimeFunctions(h.image, names...) {
 			h.runtime[addr] = kind
 		}
 	}
@@ -96,8 +101,9 @@ func (h *hostGraph) reach(function uint64) reached {
 		case h.runtime[m.Target] != 0:
 			result.calls |= h.runtime[m.Target]
 		case h.boundaries[m.Target]:
+			result.namesExported = result.namesExported || isStub
 		case isStub && m.IsCall:
-			result.add(reached{[]uint64{m.Target}, launches})
+			result.add(reached{stubs: []uint64{m.Target}, calls: launches})
 		case isStub:
 			result.add(reached{stubs: []uint64{m.Target}})
 		case m.Target != function && h.isFunction(m.Target):

@@ -9,10 +9,10 @@ import (
 )
 
 // markIdle sets Kernel.Idle on the kernels that only weak functions launch. It considers only kernels that use a variable which
-// the source defines once, such as an inline one. A static kernel stays registered even if the linker drops the inline function
+// the source may define once, such as an inline one. A static kernel stays registered even if the linker drops the inline function
 // that launches it.
 func (r *Reader) markIdle() {
-	isShared := func(v *program.Variable) bool { return v.Scope == program.OneInSource }
+	isShared := func(v *program.Variable) bool { return v.Scope == program.OneInSource || v.MayBeCopy }
 	if !slices.ContainsFunc(r.out.Variables, isShared) {
 		return
 	}

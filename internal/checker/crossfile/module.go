@@ -34,6 +34,8 @@ type module struct {
 	// private lists the static variables of static kernels. Each file has its own copy, though their names look like those of
 	// shared ones.
 	private map[string]bool
+	// copied lists the ordinary variables of which another file may have a copy.
+	copied map[string]bool
 }
 
 // kernel returns the description of a kernel. The first call adds it to those that look examines.
@@ -61,6 +63,8 @@ func (m *module) look(image *device.Image, data []byte) {
 	for i := range image.Symbols {
 		switch s := &image.Symbols[i]; {
 		case s.Kind != entity.Variable || codegraph.IsGenerated(s.Name):
+		case seeksVariables && m.copied[s.Name]:
+			named, hasStatics = append(named, s.Name), hasStatics || isFileLocal(s.Name)
 		case isFileLocal(s.Name):
 			hasStatics = true
 		case seeksVariables && mayBeDefinedInHeader(s.Name, s.Linkage):
@@ -90,8 +94,8 @@ func (m *module) look(image *device.Image, data []byte) {
 		if isInStaticKernel(name, walker) {
 			m.private[name] = true
 		}
-		if n := walker.Find(name); n != nil && m.scope(n) == program.OneInSource && (!n.Constant || n.Size > 1) {
-			m.variable(n)
+		if n := walker.Find(name); n != nil && m.mayBeShared(n) && (!n.Constant || n.Size > 1) {
+			m.variable(n).MayBeCopy = m.copied[name]
 			hasShared = true
 		}
 	}
@@ -110,8 +114,7 @@ func (m *module) describe(s *format.Symbol, target string, graph func() *codegra
 	} else if walker := graph(); walker != nil {
 		reach, _ = walker.Reach(s.Name)
 	}
-	isShared := func(n *codegraph.Node) bool { return m.scope(n) == program.OneInSource }
-	if m.kernels[s.Name] == nil && !slices.ContainsFunc(reach.Variables, isShared) && !slices.ContainsFunc(reach.OneOf, isShared) {
+	if m.kernels[s.Name] == nil && !slices.ContainsFunc(reach.Variables, m.mayBeShared) && !slices.ContainsFunc(reach.OneOf, m.mayBeShared) {
 		return
 	}
 	k := m.kernel(s.Name)
@@ -126,6 +129,11 @@ func (m *module) describe(s *format.Symbol, target string, graph func() *codegra
 			v.Content = max(v.Content, n.Content)
 		}
 	}
+}
+
+// mayBeShared reports whether the source may mean a variable to be the same as another file's.
+func (m *module) mayBeShared(n *codegraph.Node) bool {
+	return m.scope(n) == program.OneInSource || m.copied[n.Name]
 }
 
 // lookAtBitcode is for HIP's relocatable code. What its kernels reach shows only once it is linked.

@@ -3,12 +3,16 @@ package crossfile
 import (
 	"debug/elf"
 	"iter"
+	"maps"
 	"slices"
 	"strings"
 
+	"github.com/twincc/twincc/internal/checker/gpufile"
 	"github.com/twincc/twincc/internal/checker/hostcode"
 	"github.com/twincc/twincc/internal/checker/hostcode/memory"
 	"github.com/twincc/twincc/internal/format/elffile"
+	"github.com/twincc/twincc/internal/model/entity"
+	"github.com/twincc/twincc/internal/model/mangle"
 	"github.com/twincc/twincc/internal/model/program"
 )
 
@@ -16,6 +20,58 @@ import (
 type shadow struct {
 	variable *program.Variable
 	hostcode.Registration
+}
+
+// findCopiedVariables chooses the variables that a header may have defined in several files. Following one through the GPU's code is
+// slow. So a large file needs two variables of one name, of which the host uses only one.
+func (r *Reader) findCopiedVariables(scope Scope) {
+	type variable struct {
+		in *module
+		hostcode.Registration
+	}
+	byName, isConstant, codeSize := map[string][]variable{}, constantTest(r.in.Host), 0
+	for b, m := range r.modules {
+		for _, part := range b.Parts {
+			codeSize += len(part.Data)
+		}
+		for _, v := range b.Registrations {
+			// An object of an empty class, such as thrust::seq, has one byte.
+			if v.Kind == entity.Variable && v.Size > 1 && !m.isRelocatable() && !isConstant(v.Host) {
+				key, _ := mangle.Stable(v.Name)
+				byName[key] = append(byName[key], variable{m, v})
+			}
+		}
+	}
+	if scope.Alone || r.in.Type != gpufile.Object && codeSize > smallCode {
+		maps.DeleteFunc(byName, func(_ string, copies []variable) bool { return len(copies) < 2 })
+		var shadows []uint64
+		for _, copies := range byName {
+			for _, v := range copies {
+				shadows = append(shadows, v.Host)
+			}
+		}
+		// Registering a variable takes its address once.
+		uses := hostcode.CountMentions(r.in.Host, shadows)
+		maps.DeleteFunc(byName, func(_ string, copies []variable) bool {
+			isUsed := func(v variable) bool { return v.Managed || uses[v.Host] > 1 }
+			return !slices.ContainsFunc(copies, isUsed) || !slices.ContainsFunc(copies, func(v variable) bool { return !isUsed(v) })
+		})
+	}
+	for _, copies := range byName {
+		for _, v := range copies {
+			v.in.copied[v.Name] = true
+		}
+	}
+}
+
+// constantTest returns a function that tells whether an address is in read-only data.
+func constantTest(image *memory.Image) func(addr uint64) bool {
+	constants := slices.DeleteFunc(slices.Clone(image.File.Sections), func(s elffile.Section) bool {
+		return !strings.HasPrefix(s.Name, ".rodata") && !strings.HasPrefix(s.Name, ".data.rel.ro")
+	})
+	return func(addr uint64) bool {
+		return slices.ContainsFunc(constants, func(section elffile.Section) bool { return addr-section.Addr < section.Size })
+	}
 }
 
 // describeShadows says which variables are const, and which the host uses.
@@ -50,11 +106,9 @@ func (r *Reader) describeShadows(shadows []shadow) {
 	for pointer := range dataPointers(image) {
 		count(pointer)
 	}
-	constants := slices.DeleteFunc(slices.Clone(image.File.Sections), func(s elffile.Section) bool {
-		return !strings.HasPrefix(s.Name, ".rodata") && !strings.HasPrefix(s.Name, ".data.rel.ro")
-	})
+	isConstant := constantTest(image)
 	for _, s := range shadows {
-		s.variable.ReadOnly = slices.ContainsFunc(constants, func(section elffile.Section) bool { return s.Host-section.Addr < section.Size })
+		s.variable.ReadOnly = isConstant(s.Host)
 		s.variable.HostUses = s.variable.HostUses || s.Managed || uses[s.Host] > 0
 	}
 }

@@ -32,17 +32,6 @@ func (f *File) UnitIDs() []string {
 	return slices.Compact(ids)
 }
 
-// DeviceLinks returns the symbols that this file's device link exports. Relocatable code in another file may depend on them.
-func (f *File) DeviceLinks() []string {
-	var links []string
-	for _, s := range f.Host.Exports {
-		if s.Section > 0 && strings.HasPrefix(s.Name, mangle.LinkedBinaryPrefix) {
-			links = append(links, s.Name)
-		}
-	}
-	return links
-}
-
 // IsOneWeakSymbol reports whether the full symbol table has exactly one symbol at an address, and that symbol is weak.
 func (f *File) IsOneWeakSymbol(addr uint64) bool {
 	symbols := f.Host.SymbolsAt(addr)

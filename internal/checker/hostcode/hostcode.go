@@ -31,6 +31,9 @@ type Registration struct {
 	Extern bool
 	// Input is the relocatable code that the name came from, when nvlink joined several.
 	Input *Module
+	// Constructor is the function from which the call was traced, which is nearly always a global constructor. It is 0 for an
+	// entry that was read from a table.
+	Constructor uint64
 }
 
 // Wrapper is the record that host code passes to the runtime for one fat binary.

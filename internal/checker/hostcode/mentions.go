@@ -19,12 +19,8 @@ type Mention struct {
 // Mentions yields the addresses that code may refer to, following PLT entries and GOT slots. On x86 it tries every byte offset
 // without decoding, so many results are spurious. Callers must look only for addresses that they know.
 func Mentions(image *memory.Image, span memory.Span) iter.Seq[Mention] {
-	scan := x86Mentions
-	if image.File.Machine == elf.EM_AARCH64 {
-		scan = arm64Mentions
-	}
 	return func(yield func(Mention) bool) {
-		for m := range scan(image, span) {
+		for m := range directMentions(image, span) {
 			var through uint64
 			if image.IsCode(m.Target) {
 				m.Target = pastThunk(image, m.Target)
@@ -36,6 +32,37 @@ func Mentions(image *memory.Image, span memory.Span) iter.Seq[Mention] {
 			}
 		}
 	}
+}
+
+// CountMentions returns how often all of a file's code computes each of the addresses. It is quicker than Mentions, and does not
+// look through GOT slots, so it is for local variables.
+func CountMentions(image *memory.Image, addrs []uint64) map[uint64]int {
+	if len(addrs) == 0 {
+		return nil
+	}
+	counts := map[uint64]int{}
+	for _, addr := range addrs {
+		counts[addr] = 0
+	}
+	first, last := slices.Min(addrs), slices.Max(addrs)
+	for _, span := range image.Code() {
+		for m := range directMentions(image, span) {
+			if m.Target-first > last-first {
+				continue
+			}
+			if n, wanted := counts[m.Target]; wanted {
+				counts[m.Target] = n + 1
+			}
+		}
+	}
+	return counts
+}
+
+func directMentions(image *memory.Image, span memory.Span) iter.Seq[Mention] {
+	if image.File.Machine == elf.EM_AARCH64 {
+		return arm64Mentions(image, span)
+	}
+	return x86Mentions(image, span)
 }
 
 func x86Mentions(image *memory.Image, span memory.Span) iter.Seq[Mention] {

@@ -85,6 +85,8 @@ type tracer struct {
 	// interpreted.
 	inputs map[uint64]*Module
 	input  *Module
+	// function is the one that is being traced.
+	function uint64
 	// reservedSteps is the part of the instruction limit that traceBriefly has set aside. It is restored when the function calls
 	// the runtime.
 	reservedSteps int
@@ -112,7 +114,7 @@ func newTracer(image *memory.Image) *tracer {
 }
 
 func (t *tracer) trace(function uint64) {
-	t.loopLimit, t.lostTrack = idleRounds, false
+	t.loopLimit, t.lostTrack, t.function = idleRounds, false, function
 	t.run(cpu.Start(t.mem, function), frame{})
 	// A path that could not be followed matters only if the function registered a fat binary, which is what raises loopLimit.
 	if t.lostTrack && t.loopLimit == idleRoundsInTable {
@@ -340,7 +342,7 @@ func (t *tracer) descriptor(r role, args [6]cpu.Value) {
 
 func (t *tracer) register(r role, site uint64, args [6]cpu.Value) {
 	module, host, name, size := t.moduleOf(args[0]), args[1], args[3], cpu.Known(0)
-	reg := Registration{Kind: entity.Variable, Input: t.input, Managed: r == registerManagedCUDA || r == registerManagedHIP}
+	reg := Registration{Kind: entity.Variable, Input: t.input, Constructor: t.function, Managed: r == registerManagedCUDA || r == registerManagedHIP}
 	switch r {
 	case registerKernel:
 		reg.Kind = entity.Kernel

@@ -6,7 +6,6 @@ import (
 	"debug/elf"
 	"encoding/binary"
 	"os"
-	"path/filepath"
 	"runtime/debug"
 	"slices"
 	"strings"
@@ -19,9 +18,6 @@ import (
 	"github.com/twincc/twincc/internal/model/finding"
 	"github.com/twincc/twincc/internal/model/program"
 )
-
-// maxArchive keeps a vendor's static libraries, of hundreds of megabytes, from being read at every link.
-const maxArchive = 64 << 20
 
 // Link is a command that links.
 type Link struct {
@@ -49,7 +45,7 @@ func (l *Link) Findings(succeeded bool) []finding.Finding {
 			return findings
 		}
 		// A linker knows a clash of ids only as a duplicate symbol.
-		objects, _ := l.inputs()
+		objects := slices.DeleteFunc(l.staticInputs(), isArchive)
 		return slices.DeleteFunc(audit.Check(objects, audit.Options{}).Findings, func(f finding.Finding) bool {
 			return f.ID != finding.DuplicateUnitID
 		})
@@ -87,6 +83,7 @@ func (l *Link) outputFindings() []finding.Finding {
 	}
 	for _, output := range report.Described {
 		findings = l.withInputs(findings, output, len(report.Findings) > 0)
+		findings = append(findings, l.hostFindings(output)...)
 	}
 	return append(findings, l.libraryFindings()...)
 }
@@ -98,14 +95,7 @@ func (l *Link) withInputs(findings []finding.Finding, output *program.File, hasF
 	if !hidesFaults && !hasFaults {
 		return findings
 	}
-	linked := map[uint64]bool{}
-	for _, code := range output.Code {
-		linked[code] = true
-	}
-	objects, archives := l.inputs()
-	inputs := slices.DeleteFunc(audit.Check(slices.Concat(objects, archives), audit.Options{}).Described, func(f *program.File) bool {
-		return len(f.Code) > 0 && !linked[f.Code[0]]
-	})
+	inputs := linkedInto(output, audit.Check(slices.DeleteFunc(l.staticInputs(), isTooLargeToRead), audit.Options{}).Described)
 	findings = program.BlameDeviceLinks(findings, inputs)
 	type subject struct {
 		id   finding.ID
@@ -127,47 +117,49 @@ func (l *Link) withInputs(findings []finding.Finding, output *program.File, hasF
 	return findings
 }
 
+// linkedInto leaves out the inputs whose code is not in the output, and marks those that certainly are. An input is known by
+// its first image, and relocatable code by its unit id. That is no proof if more inputs have it than the output has copies.
+func linkedInto(output *program.File, inputs []*program.File) []*program.File {
+	inputs = slices.DeleteFunc(inputs, func(f *program.File) bool { return len(f.Code) > 0 && !slices.Contains(output.Code, f.Code[0]) })
+	// spare counts the copies in the output, less those in the inputs.
+	spare := map[any]int{}
+	count := func(f *program.File, step int) {
+		for _, code := range f.Code {
+			spare[code] += step
+		}
+		for _, id := range f.UnitIDs {
+			spare[id] += step
+		}
+	}
+	count(output, 1)
+	for _, f := range inputs {
+		count(f, -1)
+	}
+	for _, f := range inputs {
+		f.IsLinked = len(f.Code) > 0 && spare[f.Code[0]] >= 0 || slices.ContainsFunc(f.UnitIDs, func(id string) bool { return spare[id] >= 0 })
+	}
+	return inputs
+}
+
+// hostFindings applies the rules in which one of two inputs need have no GPU code. Each reads the inputs only if the output shows
+// that it may apply.
+func (l *Link) hostFindings(output *program.File) (findings []finding.Finding) {
+	inputs := slices.DeleteFunc(l.staticInputs(), isTooLargeToRead)
+	if crossfile.MayHaveHostCopies(l.Output) {
+		findings = program.CheckHostCopies(crossfile.HostCopies(inputs))
+	}
+	return append(findings, program.CheckArguments(crossfile.Arguments(inputs, output.Stubs))...)
+}
+
 // libraryFindings compares the output and the libraries that it loads.
 func (l *Link) libraryFindings() []finding.Finding {
 	search := loader.System()
 	search.Folders = append(l.libraryFolders(), search.Folders...)
 	paths, _ := search.Libraries(l.Output)
-	findings := program.CheckLibraries(crossfile.Libraries(slices.Insert(paths, 0, l.Output)), true)
+	paths = slices.Insert(paths, 0, l.Output)
+	findings := slices.Concat(program.CheckLibraries(crossfile.Libraries(paths), true), program.CheckHostCopies(crossfile.HostCopies(paths)))
 	for i := range findings {
 		findings[i].Facts |= finding.LinkLibraries
 	}
 	return findings
-}
-
-// libraryFolders lists where the linker was told to find shared libraries.
-func (l *Link) libraryFolders() (folders []string) {
-	for i, word := range l.args.Words {
-		switch folder, isFlag := strings.CutPrefix(word, "-L"); {
-		case isFlag && folder != "":
-			folders = append(folders, folder)
-		case i > 0 && (l.args.Words[i-1] == "-L" || l.args.Words[i-1] == "--library-path"):
-			folders = append(folders, word)
-		case !strings.HasPrefix(word, "-") && strings.Contains(filepath.Base(word), ".so") && word != l.Output:
-			folders = append(folders, filepath.Dir(word))
-		}
-	}
-	return folders
-}
-
-// inputs lists the objects and archives that the command names by path.
-func (l *Link) inputs() (objects, archives []string) {
-	for _, word := range l.args.Words {
-		extension := filepath.Ext(word)
-		if word == l.Output || !isStaticInput(word) {
-			continue
-		}
-		switch info, err := os.Stat(word); {
-		case err != nil || !info.Mode().IsRegular():
-		case extension != ".a":
-			objects = append(objects, word)
-		case info.Size() <= maxArchive:
-			archives = append(archives, word)
-		}
-	}
-	return objects, archives
 }

@@ -3,10 +3,6 @@ package linkcheck
 import (
 	"debug/elf"
 	"fmt"
-	"os"
-	"path/filepath"
-	"slices"
-	"strings"
 
 	"github.com/dustin/go-humanize"
 
@@ -23,7 +19,10 @@ const reach = 1 << 31
 // tooLarge explains a failed link whose inputs hold so much GPU code that offsets overflow.
 // It goes by their sections, since each linker words that error differently, and none names the cause.
 func (l *Link) tooLarge() []finding.Finding {
-	paths, onDisk := l.staticInputs()
+	paths, onDisk := l.staticInputs(), int64(0)
+	for _, path := range paths {
+		onDisk += sizeOf(path)
+	}
 	if onDisk < reach/2 {
 		return nil
 	}
@@ -58,35 +57,4 @@ func (l *Link) tooLarge() []finding.Finding {
 		"that is the cause if the linker says that a relocation is truncated, overflows or is out of range",
 		"to link without compiling again, make the objects and archives smaller: "+shrink,
 		"or build for fewer GPUs, or compress: --compress-mode=size under nvcc 12.8 or later, --offload-compress for HIP")}
-}
-
-// staticInputs lists the objects and archives of any size, with those that -l finds, and adds up their sizes.
-func (l *Link) staticInputs() (paths []string, size int64) {
-	folders := l.libraryFolders()
-	for _, word := range l.args.Words {
-		if name, isLibrary := strings.CutPrefix(word, "-l"); isLibrary {
-			word = findLibrary(name, folders)
-		}
-		if info, err := os.Stat(word); err == nil && isStaticInput(word) && word != l.Output && info.Mode().IsRegular() {
-			paths, size = append(paths, word), size+info.Size()
-		}
-	}
-	return paths, size
-}
-
-func isStaticInput(path string) bool {
-	return slices.Contains([]string{".o", ".obj", ".lo", ".a"}, filepath.Ext(path))
-}
-
-// findLibrary returns the file that a linker prefers for -lNAME, or "".
-func findLibrary(name string, folders []string) string {
-	for _, folder := range folders {
-		for _, extension := range []string{".so", ".a"} {
-			path := filepath.Join(folder, "lib"+name+extension)
-			if _, err := os.Stat(path); err == nil {
-				return path
-			}
-		}
-	}
-	return ""
 }

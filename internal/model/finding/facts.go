@@ -29,8 +29,10 @@ const (
 	StrongStub
 	// StubNotCalledDirectly means that a library takes the address of the shared stub, and has no call to it.
 	StubNotCalledDirectly
-	// ArchiveMember means that one of the two files is a member of an archive.
+	// ArchiveMember means that one of the two files is a member of an archive, and is not known to have been linked.
 	ArchiveMember
+	// CallerInOtherFile means that a kernel's argument differs between the kernel's file and one that refers to the kernel.
+	CallerInOtherFile
 
 	// LinkInputs means that the finding is about the files that a link command names.
 	LinkInputs

@@ -35,7 +35,10 @@ var onlyWarnings = []struct{ when, unless Facts }{
 	// The address may never be used for a launch.
 	{when: StubNotCalledDirectly},
 
-	// Nothing shows whether the linker took an archive's member that has relocatable code.
+	// The launch may never run, and the kernel may not read the members that differ.
+	{when: CallerInOtherFile},
+
+	// A stripped output does not show whether the linker took an archive's member that has relocatable code.
 	{when: LinkInputs | ArchiveMember},
 	// The program may be run with other builds of the libraries, or never use the part that is at fault.
 	{when: LinkLibraries},

@@ -18,6 +18,16 @@ type Helper struct {
 	Kernels              []*Kernel
 	// Variables are those whose address it takes.
 	Variables []*Variable
+	// Handed lists the calls that give it a kernel as a pointer, which it passes to the runtime.
+	Handed []Handover
+}
+
+// Handover is a call that passes a kernel to a Helper.
+type Handover struct {
+	// Kernel is the registered name, and Stub the exported symbol, if there is one.
+	Kernel, Stub string
+	// Caller has a Symbol if the calling function is weak and exported.
+	Caller Export
 }
 
 // checkHelpers finds the helpers that two files define, if it matters whose kernel or variable they serve.
@@ -36,10 +46,12 @@ func checkHelpers(files []*File, inOrder bool, meet func(a, b *File) bool) []fin
 		why   string
 	}
 	var shared byCause[cause]
+	var handovers byCause[[2]*File]
 	for _, m := range sharedExports(files, inOrder, meet, func(f *File) []*Helper { return f.Helpers }) {
 		h := m.pair[1]
 		served, why := helperFault(m.pair[0], h, launchedByHelper)
 		if served == "" {
+			addHandover(&handovers, m)
 			continue
 		}
 		shared.add(cause{m.files[0], why}, func() finding.Finding {
@@ -55,7 +67,34 @@ func checkHelpers(files []*File, inOrder bool, meet func(a, b *File) bool) []fin
 				fmt.Sprintf(message, subject, mangle.Readable(h.Symbol), verb, m.files[0].Name, served), why, advice)
 		}, func() string { return fmt.Sprintf("likewise %s in %s", mangle.Readable(h.Symbol), m.files[1].Name) })
 	}
-	return shared.done()
+	return append(shared.done(), handovers.done()...)
+}
+
+// addHandover adds a finding if a file hands one of its kernels to the other's copy of a helper. That copy asks its own runtime,
+// which does not know the kernel.
+func addHandover(findings *byCause[[2]*File], m sharedExport[*Helper]) {
+	for _, replaced := range m.replaceable {
+		at := slices.Index(m.pair[:], replaced)
+		own, other := m.files[at], m.files[1-at]
+		if len(replaced.Handed) == 0 || own.sharesRuntime(other) {
+			continue
+		}
+		theirs := other.Symbols()
+		lost := slices.IndexFunc(replaced.Handed, func(h Handover) bool {
+			// Both runtimes know a stub that both files export. A caller that gives way too leaves the whole call to the other file.
+			return (h.Stub == "" || !slices.Contains(theirs, h.Stub)) && (!h.Caller.Replaceable || !slices.Contains(theirs, h.Caller.Symbol))
+		})
+		if lost < 0 {
+			continue
+		}
+		findings.add(m.files, func() finding.Finding {
+			const message = "function %s is also exported by %s, whose runtime does not know kernel %s"
+			return between(finding.SharedHelper, other, own, replaced.Symbol,
+				fmt.Sprintf(message, mangle.Readable(replaced.Symbol), other.Name, mangle.Readable(replaced.Handed[lost].Kernel)),
+				"the function is handed the kernel as a pointer, and each file has a runtime of its own", "hide it "+hideAdvice)
+		}, func() string { return fmt.Sprintf("likewise %s in %s", mangle.Readable(replaced.Symbol), own.Name) })
+		return
+	}
 }
 
 // helperFault returns what the second helper would serve in place of the first, and why that matters.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/twincc/twincc/internal/model/finding"
 	"github.com/twincc/twincc/internal/model/gpu"
+	"github.com/twincc/twincc/internal/model/mangle"
 )
 
 // Relocatable is device code that needs a device link.
@@ -29,7 +30,7 @@ func checkDeviceLinks(linked []*File) []finding.Finding {
 	offered := map[string]bool{}
 	for _, f := range linked {
 		for _, link := range f.Links {
-			offered[link] = true
+			offered[link.Symbol] = true
 		}
 	}
 	var findings []finding.Finding
@@ -50,6 +51,23 @@ func checkDeviceLinks(linked []*File) []finding.Finding {
 		}
 	}
 	return findings
+}
+
+// checkSharedLinks finds an object that went into two device links. Its constructor reports to its device link through an exported
+// function, and a device link registers its code only when all of its objects have reported. The loader sends both reports to one.
+func checkSharedLinks(linked []*File, inLoadOrder bool, meet func(a, b *File) bool) []finding.Finding {
+	var shared byCause[[2]*File]
+	for _, m := range sharedExports(linked, inLoadOrder, meet, func(f *File) []Export { return f.Links }) {
+		symbol := m.pair[1].Symbol
+		id := strings.TrimPrefix(symbol, mangle.LinkedBinaryPrefix)
+		shared.add(m.files, func() finding.Finding {
+			const message = "the object with module id %s is also in the device link of %s, so one of the two never registers its kernels and variables"
+			return between(finding.SharedDeviceLink, m.files[0], m.files[1], symbol, fmt.Sprintf(message, id, m.files[0].Name),
+				"both export "+symbol+", and the loader binds them to the same one",
+				"make one device link for both, or hide that symbol with a version script, or link with -Bsymbolic")
+		}, func() string { return "so is " + id })
+	}
+	return shared.done()
 }
 
 func (code Relocatable) advice() string {

@@ -16,6 +16,8 @@ type File struct {
 	Kind Kind
 	// Member is set inside an archive. Found is set for what a directory or a package holds, which need not be one program.
 	Member, Found bool
+	// IsLinked is set on a member that a link is known to have taken from its archive.
+	IsLinked bool
 	// Content is a hash of an object's bytes. Code has one for each fat binary that needs no device link.
 	Content uint64
 	Code    []uint64
@@ -31,10 +33,14 @@ type File struct {
 	Variables   []*Variable
 	Helpers     []*Helper
 	Functions   []*Function
+	// HostCopies are the definitions of functions that some file has only as nvcc's placeholder.
+	HostCopies []HostCopy
 
 	// Relocatable is the file's input to a device link, done or not. Links are the device links that it offers to others.
 	Relocatable []Relocatable
-	Links       []string
+	Links       []Export
+	// Stubs gives the kernel for each symbol by which other files can launch one. It is filled only if there is debug information.
+	Stubs map[string]string
 	// HidesInputs is set if the link that made this file is known to have dropped something that the rules need of its objects.
 	HidesInputs bool
 }
@@ -64,14 +70,15 @@ func Check(files []*File, inLoadOrder bool) []finding.Finding {
 // checkLinkedTogether takes the objects of one link, or the file that it made.
 func checkLinkedTogether(files []*File) []finding.Finding {
 	inOneLink := func(a, b *File) bool { return !isCopy(a, b) }
-	return slices.Concat(checkCopies(files), checkHelpers(files, true, inOneLink), checkVariables(files, inOneLink), checkLambdas(files, inOneLink))
+	return slices.Concat(checkCopies(files), checkHelpers(files, true, inOneLink),
+		checkVariables(files, inOneLink), checkUnusedCopies(files, inOneLink), checkLambdas(files, inOneLink))
 }
 
 // CheckLibraries applies only the rules between linked files.
 func CheckLibraries(linked []*File, inLoadOrder bool) []finding.Finding {
 	meet := func(a, b *File) bool { return a != b && canBeLoadedTogether(a, b) && !areUnrelated(a, b) }
 	return slices.Concat(checkStubs(linked, inLoadOrder), checkHelpers(linked, inLoadOrder, meet),
-		checkVariables(linked, meet), checkLambdas(linked, meet))
+		checkVariables(linked, meet), checkUnusedCopies(linked, meet), checkLambdas(linked, meet), checkSharedLinks(linked, inLoadOrder, meet))
 }
 
 // Symbols lists the exports by which the file's kernels can be confused with another's.
@@ -85,6 +92,9 @@ func (f *File) Symbols() []string {
 	}
 	for _, h := range f.Helpers {
 		symbols = append(symbols, h.Symbol)
+	}
+	for _, link := range f.Links {
+		symbols = append(symbols, link.Symbol)
 	}
 	for _, function := range f.Functions {
 		symbols = append(symbols, function.Symbol)
@@ -115,7 +125,7 @@ func (f *File) loads(other *File) bool {
 func between(id finding.ID, first, second *File, name, message string, notes ...string) finding.Finding {
 	f := finding.New(id, second.Name, name, message, notes...)
 	f.Facts.AddIf(finding.UnrelatedFiles, areUnrelated(first, second))
-	f.Facts.AddIf(finding.ArchiveMember, first.Member || second.Member)
+	f.Facts.AddIf(finding.ArchiveMember, first.Member && !first.IsLinked || second.Member && !second.IsLinked)
 	return f
 }
 

@@ -210,7 +210,7 @@ func TestLambdaState(t *testing.T) {
 func TestDeviceLinks(t *testing.T) {
 	app := &File{Name: "app", Kind: Executable, Relocatable: []Relocatable{{Language: "CUDA", Unlinked: true, Awaits: "link"}}}
 	expect(t, "none", "error unlinked-device-code", false, app)
-	expect(t, "in another file", "", false, app, &File{Name: "lib", Kind: Library, Links: []string{"link"}})
+	expect(t, "in another file", "", false, app, &File{Name: "lib", Kind: Library, Links: []Export{{Symbol: "link"}}})
 
 	input := &File{Name: "a.o", Kind: Object, Relocatable: []Relocatable{{Origin: "a.o", Targets: []string{"sm_80"}, Names: []string{add}}}}
 	for target, blamed := range map[string]bool{"sm_52": true, "sm_90": true, "sm_80": false, "sm_86": false} {

@@ -2,6 +2,7 @@ package program
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/twincc/twincc/internal/model/finding"
 	"github.com/twincc/twincc/internal/model/mangle"
@@ -23,6 +24,9 @@ type Variable struct {
 	Content uint64
 	// HostUses is set if host code takes its address, and HelperUses if a Helper does. Registering it does not count.
 	HostUses, HelperUses bool
+	// MayBeCopy is set if the file describes the variable because another may have one of its name. It then describes all the
+	// kernels that use it.
+	MayBeCopy bool
 }
 
 // Scope says how many of a variable there are.
@@ -88,6 +92,66 @@ func checkVariables(files []*File, meet func(a, b *File) bool) []finding.Finding
 					"what one of them writes, the other does not see", advice+"; if each is meant to have its own, declare it static")
 			}, func() string { return "so does " + origins[1] })
 		}
+	}
+	return splits.done()
+}
+
+// checkUnusedCopies finds an ordinary variable that a header has defined in two files, where the host uses one copy and a kernel
+// the other. nvcc links such files, and its binaries do not tell a static variable from an external one. Two unrelated variables may
+// share a name, so this needs a copy that makes no sense alone.
+func checkUnusedCopies(files []*File, meet func(a, b *File) bool) []finding.Finding {
+	type key struct {
+		name string
+		size uint64
+	}
+	type copied struct {
+		*Variable
+		file *File
+	}
+	onHost := map[key][]copied{}
+	var onGPU []copied
+	// surely holds the variables that some kernel uses, and possibly those of which it uses one among several.
+	reached, surely, possibly := reachedVariables(files), map[*Variable]bool{}, map[*Variable]bool{}
+	for _, f := range files {
+		for _, k := range f.Kernels {
+			for _, v := range k.Variables {
+				surely[v] = true
+			}
+			for _, v := range k.OneOf {
+				possibly[v] = true
+			}
+		}
+		for _, v := range f.Variables {
+			switch {
+			case !v.MayBeCopy || v.Scope != PerFile || v.ReadOnly || v.HelperUses:
+			case v.HostUses:
+				onHost[key{v.Key, v.Size}] = append(onHost[key{v.Key, v.Size}], copied{v, f})
+			case reached[v] && (!v.Initialized || v.Size <= largestScalar):
+				onGPU = append(onGPU, copied{v, f})
+			}
+		}
+	}
+	var splits byCause[string]
+	for _, v := range onGPU {
+		// Only the host can write constant memory.
+		staysZero := v.Constant && !v.Initialized && surely[v.Variable]
+		others := onHost[key{v.Key, v.Size}]
+		at := slices.IndexFunc(others, func(other copied) bool {
+			return meet(other.file, v.file) && (staysZero || !surely[other.Variable] && !possibly[other.Variable])
+		})
+		if at < 0 {
+			continue
+		}
+		origins := [2]string{others[at].Origin, v.Origin}
+		if v.file.Kind != Object && others[at].file != v.file {
+			origins = [2]string{others[at].file.Name, v.file.Name}
+		}
+		splits.add(v.Key, func() finding.Finding {
+			const message = "variable %s has a copy in each file: the host uses that of %s, and kernels use that of %s"
+			return between(finding.SplitVariable, others[at].file, v.file, v.Name, fmt.Sprintf(message, mangle.Readable(v.Name), origins[0], origins[1]),
+				"what one of them writes, the other does not see",
+				"use it from one file, or define it in one, declare it extern in the header, and compile with -fgpu-rdc (for nvcc, -rdc=true)")
+		}, func() string { return "kernels use that of " + origins[1] + " too" })
 	}
 	return splits.done()
 }
