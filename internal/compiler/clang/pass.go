@@ -177,8 +177,25 @@ func (p *Pass) Text(path string) string {
 // IDFromFiles derives the unit id from the user's files that the side has read.
 func (p *Pass) IDFromFiles(anchor string) string {
 	basis := p.IDBasis(anchor)
-	basis.Files, basis.Macros = cc1.UserHeaders(p.Job, p.Headers), p.Job.Values("-D*")
+	basis.Files, basis.Macros = p.IDContents()
 	return unitid.Derive(basis)
+}
+
+// IDContents returns what tells a source with no strong symbol from another of its name: the files that it reads, apart from the
+// compiler's own, and its macros and the options that choose its code.
+func (p *Pass) IDContents() (files, macros []string) {
+	search := p.Job.SearchPath()
+	own := plan.SearchPath{User: slices.Concat(search.User, p.Job.Values("-isystem*", "-idirafter*", "-cxx-isystem"))}
+	own.System = slices.DeleteFunc(search.System, func(folder string) bool { return slices.Contains(own.User, folder) })
+	files = slices.DeleteFunc(slices.Clone(p.Headers), func(header string) bool { return header != p.Job.Input() && own.IsSystem(header) })
+	// Adding a GPU must not rename what the others have built.
+	macros = slices.DeleteFunc(p.Job.Values("-D*"), func(macro string) bool { return strings.HasPrefix(macro, "__CUDA_ARCH_LIST__") })
+	for _, flag := range []string{"-U*", "-O*", "-std=*", "-target-cpu", "-target-feature"} {
+		for _, value := range p.Job.Values(flag) {
+			macros = append(macros, flag+value)
+		}
+	}
+	return files, macros
 }
 
 // Mentions reports whether one of the files holds one of the words, or cannot be read.

@@ -34,6 +34,8 @@ type pass struct {
 	// registersFirst and resized say what was changed in how the host registers its entities.
 	registersFirst bool
 	resized        []*entity.Entity
+	// declared lists the kernels of other files whose declarations were repaired on this device.
+	declared []string
 
 	hipMacros    tasks.Once[[]string]
 	instantiated tasks.Once[*entity.Side]

@@ -1,10 +1,8 @@
 package cuda
 
 import (
-	"slices"
 	"strings"
 
-	"github.com/twincc/twincc/internal/compiler/clang/cc1"
 	"github.com/twincc/twincc/internal/compiler/unitid"
 )
 
@@ -15,11 +13,7 @@ func (u *unit) deriveID() string {
 		basis.Registered = append(basis.Registered, e.Source.Emitted)
 	}
 	if basis.Anchor == "" {
-		basis.Files = cc1.UserHeaders(u.host.Job, u.host.Headers)
-		// Adding a GPU must not rename what the others have built.
-		basis.Macros = slices.DeleteFunc(u.host.Job.Values("-D*"), func(macro string) bool {
-			return strings.HasPrefix(macro, "__CUDA_ARCH_LIST__")
-		})
+		basis.Files, basis.Macros = u.host.IDContents()
 	}
 	return unitid.Derive(basis)
 }

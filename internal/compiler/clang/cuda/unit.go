@@ -79,7 +79,7 @@ func (u *unit) Resolve(_ context.Context, pairings []*agree.Pairing) (findings [
 	model := u.model()
 	u.id = u.deriveID()
 	findings, u.repairs = agree.Resolve(model, pairings, u.linkage())
-	return slices.Concat(findings, agree.Remarks(model, u.repairs), u.surprises(model)), nil
+	return slices.Concat(findings, agree.Remarks(model, u.repairs), u.declareKernels(), u.surprises(model)), nil
 }
 
 // Emit implements family.Unit. It runs the back ends and the rest of the unit's jobs.

@@ -37,7 +37,11 @@ func parse(t *testing.T) (*llvmir.Module, *Table) {
 
 func TestBothLayoutsOfEntriesAreRead(t *testing.T) {
 	module, table := parse(t)
-	host := Host(module, table, nil).Entities
+	side, err := Host(module, table, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	host := side.Entities
 	if len(host) != 2 || host[0].Kind != entity.Kernel || host[1].Name != "s" || host[1].Size != 49 {
 		t.Fatalf("got %v", host)
 	}
@@ -46,9 +50,19 @@ func TestBothLayoutsOfEntriesAreRead(t *testing.T) {
 	}
 }
 
+func TestAnEntryOfAnotherFormIsNotDropped(t *testing.T) {
+	module, err := llvmir.Parse(strings.Replace(hostIR, "ptr @s, ptr @old, i64 49", "ptr @s, i64 49, ptr @old", 1))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if _, err := Host(module, &Table{}, nil); err == nil || !strings.Contains(err.Error(), ".omp_offloading.entry.s") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestRewriteKeepsLengthsRight(t *testing.T) {
 	module, table := parse(t)
-	host := Host(module, table, nil)
+	host, _ := Host(module, table, nil)
 	repairs := entity.Repairs{host.Entities[0]: {Name: "__omp_offloading_a_0_f_l1"}}
 	lines := strings.Split(string(Rewrite([]byte(hostIR), host, repairs)), "\n")
 	for _, want := range []string{
@@ -85,7 +99,10 @@ func FuzzHost(f *testing.F) {
 			return
 		}
 		if table, err := ReadTable(module); err == nil {
-			host := Host(module, table, nil)
+			host, err := Host(module, table, nil)
+			if err != nil {
+				return
+			}
 			Device(module, "gpu", table, host, nil)
 			respell, repairs := (&Namer{Host: module, Unit: "1"}).Respelling(table), entity.Repairs{}
 			for _, e := range host.Entities {

@@ -104,7 +104,7 @@ func (u *unit) describe(ctx context.Context, p *clang.Pass, job plan.Job) (*tran
 	if p != u.Host {
 		table = u.table.With(u.table.Renumberings())
 	}
-	job = cc1.Surveying(cc1.FrontEnd(job)).Without("-fopenmp-offload-mandatory")
+	job = cc1.Surveying(cc1.FrontEnd(job)).Without(mandatoryFlag)
 	side, result, err := u.emit(ctx, p, job, table, clang.Purpose{Added: true, Describes: true})
 	if err == nil && result.Failed() {
 		err = p.SecondRunFailed(result)
@@ -112,7 +112,9 @@ func (u *unit) describe(ctx context.Context, p *clang.Pass, job plan.Job) (*tran
 	if err != nil {
 		return nil, nil, err
 	}
-	u.list(p, side)
+	if err := u.list(p, side); err != nil {
+		return nil, nil, err
+	}
 	// Both sides are read as devices are, so that they locate the same types.
 	surveyed := survey.Read(side.module, p.Name, cc1.Locator(job, u.Source))
 	for _, e := range side.Entities {

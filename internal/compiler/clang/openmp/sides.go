@@ -27,40 +27,60 @@ func (r Region) isCounted() bool {
 // IsCounted reports whether a region's name holds the number of a lambda or local type.
 func (t *Table) IsCounted() bool { return slices.ContainsFunc(t.Regions, Region.isCounted) }
 
-// Host returns what the host's entry table has the runtime look up.
-func Host(module *llvmir.Module, t *Table, files Files) *entity.Side {
+// Host returns what the host's entry table has the runtime look up. It fails if it cannot read every entry, since the devices'
+// names would then be changed and the host's would not.
+func Host(module *llvmir.Module, t *Table, files Files) (*entity.Side, error) {
 	regions := map[string]Region{}
 	for _, r := range t.Regions {
 		regions[r.Name()] = r
 	}
 	side := &entity.Side{}
 	for _, g := range module.Globals {
-		name, size, ok := readEntry(g)
-		if !ok {
+		if !isEntry(g) {
+			continue
+		}
+		name, size, err := readEntry(g)
+		if err != nil {
+			return nil, err
+		}
+		if name == "" {
 			continue
 		}
 		e := variable(name, size, files)
 		if r, isRegion := regions[name]; isRegion {
 			e = r.kernel(module, files)
+			delete(regions, name)
 		}
 		e.Registered, side.Entities = true, append(side.Entities, e)
 	}
-	return side
+	for _, r := range t.Regions {
+		// The host launches a region by the address of this byte.
+		if _, lacksEntry := regions[r.Name()]; lacksEntry && module.Global("."+r.Name()+".region_id") != nil {
+			return nil, fmt.Errorf("twincc cannot find the entry of the target region at line %d", r.Line)
+		}
+	}
+	return side, nil
+}
+
+func isEntry(g *llvmir.Global) bool {
+	return !g.IsFunction() && (strings.Contains(g.Name, "offloading.entry.") || strings.HasSuffix(g.Section(), "_entries") && len(g.Fields()) > 0)
 }
 
 // readEntry reads either layout of an entry. In both, the name comes after the address and before the size.
-func readEntry(g *llvmir.Global) (name string, size uint64, ok bool) {
-	if g.IsFunction() || !strings.Contains(g.Name, "offloading.entry.") {
-		return "", 0, false
-	}
+// The entry for "requires" has no address, and the name "".
+func readEntry(g *llvmir.Global) (name string, size uint64, err error) {
 	fields := g.Fields()
-	at := slices.IndexFunc(fields, func(field llvmir.Operand) bool { return field.Global() != nil })
-	// The entry for "requires" has no address, and names nothing.
-	if at < 0 || at+2 >= len(fields) || fields[at+1].Global() == nil {
-		return "", 0, false
+	if at := slices.IndexFunc(fields, func(field llvmir.Operand) bool { return field.Global() != nil }); at >= 0 && at+2 < len(fields) {
+		if text, _ := fields[at].Global().Bytes(); text == ".requires\x00" {
+			return "", 0, nil
+		}
+		if holder := fields[at+1].Global(); holder != nil {
+			if text, ok := holder.Bytes(); ok {
+				return strings.TrimSuffix(text, "\x00"), fields[at+2].Uint(), nil
+			}
+		}
 	}
-	name, ok = fields[at+1].Global().Bytes()
-	return strings.TrimSuffix(name, "\x00"), fields[at+2].Uint(), ok
+	return "", 0, fmt.Errorf("twincc cannot read the offloading entry %s in this compiler's IR", g.Name)
 }
 
 // Device returns the regions of a table that a device defines, and its copies of the host's variables.
@@ -113,9 +133,13 @@ func (r Region) kernel(module *llvmir.Module, files Files) *entity.Entity {
 	s.Identity.Shape += fmt.Sprint(r.File, r.Line, r.Count)
 	// The host has no function for a region that must be offloaded.
 	if g := module.Global(r.Name()); g != nil {
-		s.Layout = &entity.Layout{Form: entity.Record, Members: []entity.Member{{Type: captures(g, s.Position)}}}
+		s.Layout = parameters(g, s.Position)
 	}
 	return &entity.Entity{Kind: entity.Kernel, Name: s.Emitted, Source: s}
+}
+
+func parameters(region *llvmir.Global, at entity.Position) *entity.Layout {
+	return &entity.Layout{Form: entity.Record, Members: []entity.Member{{Type: captures(region, at)}}}
 }
 
 // captures describes the arguments of a region as those of a closure. The runtime passes them by position.

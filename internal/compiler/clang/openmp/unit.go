@@ -1,9 +1,12 @@
 package openmp
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"syscall"
 
 	"github.com/twincc/twincc/internal/action"
@@ -17,10 +20,14 @@ import (
 	"github.com/twincc/twincc/internal/model/agree"
 	"github.com/twincc/twincc/internal/model/entity"
 	"github.com/twincc/twincc/internal/model/finding"
+	"github.com/twincc/twincc/internal/source/cpptext"
 	"github.com/twincc/twincc/internal/tasks"
 )
 
-const hostIRFlag = "-fopenmp-host-ir-file-path"
+const (
+	hostIRFlag    = "-fopenmp-host-ir-file-path"
+	mandatoryFlag = "-fopenmp-offload-mandatory"
+)
 
 const errNamesChanged = family.Unverifiable("debug information changes the names of its target regions")
 
@@ -66,6 +73,9 @@ func (u *unit) Read(ctx context.Context) (*entity.Unit, error) {
 		return nil, err
 	}
 	if err := u.identifyRegions(ctx); err != nil {
+		return nil, err
+	}
+	if err := u.describeMandatory(ctx); err != nil {
 		return nil, err
 	}
 	return u.model(), nil
@@ -124,7 +134,9 @@ func (u *unit) translate(ctx context.Context, p *clang.Pass, table *Table) error
 	if p == u.Host {
 		u.table, u.paths = side.table, identify(result.Headers)
 	}
-	u.list(p, side)
+	if err := u.list(p, side); err != nil {
+		return err
+	}
 	*u.sides[p] = *side
 	return nil
 }
@@ -160,12 +172,54 @@ func (u *unit) withTable(job plan.Job, table *Table) (plan.Job, error) {
 	return job.Without(hostIRFlag).With(hostIRFlag, path), err
 }
 
-func (u *unit) list(p *clang.Pass, side *translation) {
-	if p == u.Host {
-		side.Side = Host(side.module, side.table, u.paths)
-	} else {
+func (u *unit) list(p *clang.Pass, side *translation) (err error) {
+	if p != u.Host {
 		side.Side = Device(side.module, p.Name, side.table, u.sides[u.Host].Side, u.paths)
+		return nil
 	}
+	side.Side, err = Host(side.module, side.table, u.paths)
+	if err != nil {
+		return family.Unverifiable(err.Error())
+	}
+	return nil
+}
+
+// describeMandatory gives the host's regions their variables under -fopenmp-offload-mandatory. The host then has no function for a
+// region, so it is translated once more without that flag.
+func (u *unit) describeMandatory(ctx context.Context) error {
+	host := u.sides[u.Host]
+	if !u.Host.Job.Has(mandatoryFlag) || u.isDescribed || len(u.table.Regions) == 0 {
+		return nil
+	}
+	side, result, err := u.emit(ctx, u.Host, cc1.FrontEnd(u.Host.Job).Without(mandatoryFlag), nil, clang.Purpose{Added: true})
+	if err != nil {
+		return err
+	}
+	for _, e := range host.Entities {
+		// A region that only a GPU can compile leaves the layout unknown.
+		if e.Kind == entity.Kernel && !result.Failed() && side.module.Global(e.Name) != nil {
+			e.Source.Layout = parameters(side.module.Global(e.Name), e.Source.Position)
+		}
+	}
+	return nil
+}
+
+// unverified warns of the entities whose variables or size one of the sides does not show.
+func (u *unit) unverified(pairings []*agree.Pairing) (findings []finding.Finding) {
+	for _, e := range u.sides[u.Host].Entities {
+		lacksSize := func(p *agree.Pairing) bool { return e.Size > 0 && p.Twin(e) != nil && p.Twin(e).Size == 0 }
+		what := "the variables that it uses"
+		if e.Kind == entity.Variable {
+			what = "its size"
+		}
+		if e.Kind == entity.Kernel && e.Source.Layout == nil || slices.ContainsFunc(pairings, lacksSize) {
+			findings = append(findings, finding.Finding{
+				ID: finding.Unverified, Position: cmp.Or(e.Source.Position, entity.Position{File: u.Source}), Name: e.Name,
+				Message: fmt.Sprintf("%s %s is verified by name alone, because the compiler does not show %s", e.Kind, e.Source.Declared, what),
+			})
+		}
+	}
+	return findings
 }
 
 // identify finds the numbers by which clang knows each file.
@@ -195,7 +249,7 @@ func (u *unit) Resolve(ctx context.Context, pairings []*agree.Pairing) ([]findin
 		tables = append(tables, u.sides[p].table)
 	}
 	findings, repairs := agree.Resolve(u.model(), pairings, agree.Linkage{Reproducible: namer.Respelling(tables...)})
-	findings, u.repairs = append(findings, agree.Remarks(u.model(), repairs)...), repairs
+	findings, u.repairs = slices.Concat(findings, agree.Remarks(u.model(), repairs), u.unverified(pairings)), repairs
 	for _, device := range u.Devices {
 		if len(u.crowded) == 0 {
 			break
@@ -216,7 +270,7 @@ func (u *unit) Resolve(ctx context.Context, pairings []*agree.Pairing) ([]findin
 // Annotate implements family.Unit. It gives the findings about variables their lines.
 func (u *unit) Annotate(ctx context.Context, findings []finding.Finding) (*family.HostCode, error) {
 	if !slices.ContainsFunc(findings, func(f finding.Finding) bool { return f.ID != finding.Repaired && f.Position.Line == 0 }) {
-		return nil, nil
+		return u.hostCode(ctx), nil
 	}
 	if err := u.locate(ctx); err != nil {
 		return nil, err
@@ -228,7 +282,31 @@ func (u *unit) Annotate(ctx context.Context, findings []finding.Finding) (*famil
 			}
 		}
 	}
-	return nil, nil
+	return u.hostCode(ctx), nil
+}
+
+// hostCode tells how the source leads to a region or a variable. That takes a host pass with debug information.
+// Findings stand without it, so its errors are ignored.
+func (u *unit) hostCode(ctx context.Context) *family.HostCode {
+	references := sync.OnceValue(func() family.References {
+		all := family.References{}
+		if _, surveyed, err := u.describe(ctx, u.Host, u.Host.Job); err == nil {
+			surveyed.EachReference(func(from, to string, at entity.Position) {
+				all[to] = append(all[to], family.Reference{Function: from, At: at})
+			})
+		}
+		return all
+	})
+	return &family.HostCode{
+		Uses: func(f finding.Finding) (family.References, []string) {
+			// The function around a region calls the host's version of it.
+			return references(), []string{f.Name, u.paths.Declaration(f.Name)}
+		},
+		Text: func() *cpptext.Preprocessed {
+			text, _ := u.Host.Preprocess(ctx)
+			return text
+		},
+	}
 }
 
 // locate finds where each variable is defined, which only debug information says.

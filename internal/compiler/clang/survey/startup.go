@@ -43,39 +43,128 @@ func RegisterFirst(host *llvmir.Module) bool {
 	return true
 }
 
-// needsRegistrations follows direct calls. A constructor that only notes a kernel's address needs none.
-func needsRegistrations(host *llvmir.Module, queue []*llvmir.Global) bool {
-	if len(queue) == 0 {
+// needsRegistrations reports whether the constructors may launch a kernel or look a variable up. One that only notes a kernel's
+// address needs no registration, and nor does one that hands another file an object with virtual functions, as test frameworks do.
+func needsRegistrations(host *llvmir.Module, constructors []*llvmir.Global) bool {
+	if len(constructors) == 0 {
 		return false
 	}
-	classes := map[string]entity.Class{}
+	w := startupWalk{host: host, registered: map[string]registration{}, seen: map[*llvmir.Global]bool{}, called: map[int]bool{}}
 	for _, r := range registrations(host) {
-		classes[r.global.Name], classes[r.key], classes[trimManaged(r.key)] = r.class, r.class, r.class
+		w.registered[r.global.Name], w.registered[r.key], w.registered[trimManaged(r.key)] = r, r, r
 	}
-	seen := map[string]bool{}
-	follow := func(name string) {
-		if g := host.Global(name); g != nil && !seen[name] {
-			seen[name], queue = true, append(queue, g)
-		}
+	for _, constructor := range constructors {
+		w.run(constructor)
 	}
-	mentions, looksUp := false, false
-	for i := 0; i < len(queue); i++ { //nolint:intrange // The list grows while it is read.
-		if !queue[i].IsFunction() {
-			// An alias, as of one constructor for another.
-			for name := range queue[i].References() {
-				follow(name)
-			}
-		}
-		for use := range queue[i].Uses() {
-			class, isRegistered := classes[use.Name]
-			mentions = mentions || isRegistered
-			looksUp = looksUp || class == entity.Managed || looksUpRegistration(use.Name)
-			if use.IsCall() {
-				follow(use.Name)
+	// Each function that runs can add calls through pointers, and targets for them.
+	for before := 0; before < len(w.seen); {
+		before = len(w.seen)
+		for _, p := range w.pointers {
+			if w.called[p.slot] || w.called[llvmir.AnySlot] {
+				w.run(p.function)
 			}
 		}
 	}
-	return mentions && looksUp
+	return w.mentions && w.looksUp
+}
+
+// startupWalk finds the functions that may run during a module's global constructors.
+type startupWalk struct {
+	host       *llvmir.Module
+	registered map[string]registration
+	// seen holds the functions that run, and the data that they mention.
+	seen map[*llvmir.Global]bool
+	// pointers are the functions whose addresses are at hand, and called holds the slots through which something is called.
+	pointers []functionPointer
+	called   map[int]bool
+	// mentions is set if a registered entity is named, and looksUp if the runtime is asked for one.
+	mentions, looksUp bool
+}
+
+// functionPointer has the function's slot in a table of virtual functions, or llvmir.NoSlot.
+type functionPointer struct {
+	function *llvmir.Global
+	slot     int
+}
+
+func (w *startupWalk) run(function *llvmir.Global) {
+	if function == nil || w.seen[function] {
+		return
+	}
+	w.seen[function] = true
+	if !function.IsFunction() {
+		// An alias, as of one constructor for another.
+		for name := range function.References() {
+			w.run(w.host.Global(name))
+		}
+	}
+	for slot := range function.IndirectCalls() {
+		w.called[slot], w.called[llvmir.NoSlot] = true, true
+	}
+	for use := range function.Uses() {
+		g := w.host.Global(use.Name)
+		w.mention(use.Name)
+		w.looksUp = w.looksUp || looksUpRegistration(use.Name)
+		switch {
+		case g == nil:
+		case !use.IsCall():
+			w.take(g, llvmir.NoSlot)
+		case g.IsFunction() && !g.IsDefined():
+			w.callOut(use)
+			w.run(g)
+		default:
+			w.run(g)
+		}
+	}
+}
+
+func (w *startupWalk) mention(name string) {
+	r, isRegistered := w.registered[name]
+	w.mentions, w.looksUp = w.mentions || isRegistered, w.looksUp || r.class == entity.Managed
+}
+
+// take notes an address that running code has, and for data the addresses in it.
+func (w *startupWalk) take(g *llvmir.Global, slot int) {
+	if g.IsFunction() || g.Has("alias") {
+		w.pointers = append(w.pointers, functionPointer{g, slot})
+		return
+	}
+	if w.seen[g] {
+		return
+	}
+	w.seen[g] = true
+	next := 0
+	for name := range g.References() {
+		w.mention(name)
+		switch pointee := w.host.Global(name); {
+		case pointee == nil:
+		case !strings.HasPrefix(g.Name, "_ZTV"):
+			w.take(pointee, llvmir.NoSlot)
+		// The slots of each base follow a pointer to the type's information.
+		case strings.HasPrefix(name, "_ZTI"):
+			next = 0
+		default:
+			w.take(pointee, next)
+			next++
+		}
+	}
+}
+
+// callOut handles a call of another file's function, which may call back a function that it is given.
+func (w *startupWalk) callOut(call llvmir.Use) {
+	holds := func(part string) bool { return strings.Contains(call.Name, part) }
+	if holds("atexit") || holds("__cxa_throw") {
+		return
+	}
+	// std::call_once and std::thread pass what they are to call through memory.
+	if slices.ContainsFunc([]string{"pthread_once", "__call_once", "pthread_create", "_M_start_thread"}, holds) {
+		w.called[llvmir.AnySlot] = true
+	}
+	for _, argument := range call.Arguments() {
+		if g := argument.Global(); g != nil && g.IsFunction() && w.registered[g.Name].kind != entity.Kernel {
+			w.run(g)
+		}
+	}
 }
 
 func looksUpRegistration(function string) bool {
@@ -83,6 +172,32 @@ func looksUpRegistration(function string) bool {
 	holds := func(part string) bool { return strings.Contains(name, part) }
 	return (strings.HasPrefix(name, "cuda") || strings.HasPrefix(name, "hip")) &&
 		slices.ContainsFunc([]string{"Launch", "Symbol", "Func", "Occupancy", "Kernel"}, holds)
+}
+
+// externalUses is the array in which a device pass of relocatable code lists what its host uses from other files.
+const externalUses = "__clang_gpu_used_external"
+
+// DeclareKernels repairs a module for NVIDIA's GPUs whose host launches kernels of other files. Clang declares them as ordinary
+// functions, and nvlink rejects that. It returns their names.
+func DeclareKernels(device *llvmir.Module) (names []string) {
+	list := device.Global(externalUses)
+	if list == nil {
+		return nil
+	}
+	// A call and its callee must have one calling convention.
+	called := map[string]bool{}
+	for _, g := range device.Globals {
+		for use := range g.Uses() {
+			called[use.Name] = called[use.Name] || use.IsCall()
+		}
+	}
+	for name := range list.References() {
+		if g := device.Global(name); g != nil && g.IsFunction() && !g.IsDefined() && !g.Has("ptx_kernel") && !called[name] {
+			g.Amend(" void @", " ptx_kernel void @")
+			names = append(names, name)
+		}
+	}
+	return names
 }
 
 // RegisterSize repairs the registration of a variable whose type ends in a flexible array member. Clang gives

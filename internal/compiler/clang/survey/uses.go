@@ -42,6 +42,12 @@ func (p *Pass) SymbolUses() []entity.SymbolUse {
 
 func (p *Pass) wrongSymbol(caller *llvmir.Global, symbol llvmir.Operand, registered map[*llvmir.Global]bool) (entity.SymbolUse, bool) {
 	variable := symbol.Global()
+	if variable == nil {
+		// A function's static __device__ variable, which clang never registers, is reached through the function's result.
+		if behind := caller.PointsTo(symbol); behind != nil && !registered[behind] && !behind.Has("private") {
+			variable = behind
+		}
+	}
 	if variable == nil || variable.IsFunction() {
 		// The API takes a variable by reference, so "&variable" passes the address of a temporary.
 		return entity.SymbolUse{Given: entity.GivenStack}, caller.IsOnStack(symbol)

@@ -10,8 +10,6 @@ import (
 
 const (
 	pointerBits = 64
-	// guessedBits is the size of a type that a dump does not give, such as an enumeration, unless the next member is nearer.
-	guessedBits = 32
 	// maxNesting ends the search through arrays of a local class that holds another of its name.
 	maxNesting = 32
 )
@@ -67,7 +65,7 @@ func (d dump) layout(r *record, nesting int) *entity.Layout {
 
 // addMembers adds the data of a record, of its bases and of its anonymous members.
 func (d dump) addMembers(l *entity.Layout, r *record, start uint64, prefix string, nesting int) {
-	for i, member := range r.members {
+	for _, member := range r.members {
 		switch {
 		case member.isEmpty || member.width == 0:
 		case member.isBase && (!member.isIn("sycl") || member.holdsUserType()):
@@ -77,20 +75,16 @@ func (d dump) addMembers(l *entity.Layout, r *record, start uint64, prefix strin
 			d.addMembers(l, member, start, prefix, nesting)
 		default:
 			m := entity.Member{Name: prefix + cmp.Or(member.name, "this"), Offset: member.offset - start, Type: d.layout(member, nesting)}
-			if m.Bits = m.Type.Bits; member.width > 0 {
+			m.Bits = m.Type.Bits
+			if member.width > 0 {
 				m.Bits = uint64(member.width)
-			} else if m.Bits == 0 && m.Type.Form == entity.Unknown {
-				m.Bits = guessedBits
-				if i+1 < len(r.members) && r.members[i+1].offset > member.offset {
-					m.Bits = min(m.Bits, r.members[i+1].offset-member.offset)
-				}
 			}
 			l.Members = append(l.Members, m)
 		}
 	}
 }
 
-// leaf describes a type of which a dump gives only the name.
+// leaf describes a type of which a dump gives only the name. One that is not built in, such as an enumeration, gets no size: see sizes.go.
 func (d dump) leaf(typeName string, nesting int) *entity.Layout {
 	l := &entity.Layout{Name: spell(typeName), Form: entity.Unknown}
 	bare := strings.TrimSpace(strings.NewReplacer("const ", "", "volatile ", "", "*const", "*", "*volatile", "*", "*__restrict", "*").Replace(typeName))

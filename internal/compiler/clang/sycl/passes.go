@@ -114,7 +114,10 @@ func (u *unit) compileDevices(ctx context.Context) error {
 	}
 	u.sides = map[*clang.Pass]*entity.Side{}
 	for i, p := range u.Devices {
-		u.sides[p] = u.reader.Read(layouts[i], p.Name)
+		u.sides[p], err = u.reader.Read(layouts[i], p.Name)
+		if err != nil {
+			return err
+		}
 	}
 	if name := u.reader.Unprobed(u.sides[u.Devices[len(u.Devices)-1]]); name != "" {
 		return family.Unverifiable("twincc cannot find where this SYCL library instantiates the kernel " + name)
@@ -137,6 +140,9 @@ func (u *unit) readIntegration(footerPath string) error {
 		return family.Unverifiable("its device pass wrote no integration footer")
 	}
 	u.reader.Footer = ParseFooter(string(footer))
+	if strings.Count(string(footer), "device_global_map::add") != len(u.reader.Footer.Globals) {
+		return family.Unverifiable("a device global in its integration footer has an unknown form")
+	}
 	return os.WriteFile(footerPath, append(footer, u.reader.Footer.Probes()...), 0o600)
 }
 
@@ -174,7 +180,10 @@ func (u *unit) describe(ctx context.Context, p *clang.Pass, job plan.Job, edits 
 	if err == nil && result.Failed() && !bytes.Contains(result.Stderr, []byte(sizeAssertion)) {
 		err = p.SecondRunFailed(result)
 	}
-	return u.reader.Read(string(result.Stdout), p.Job.Target()), err
+	if err != nil {
+		return nil, err
+	}
+	return u.reader.Read(string(result.Stdout), p.Job.Target())
 }
 
 // runOthers runs the jobs in a range that are not passes.

@@ -20,6 +20,9 @@ const (
 	nameProbe   = "__twincc_name"
 )
 
+// probeMember is the function object in a kernel's probe.
+const probeMember = "K value;"
+
 // kernelPrologue spells two strings as template arguments: the stable name of a kernel, and the symbol that a look-up gives.
 const kernelPrologue = `
 template <int...> struct __twincc_text {};
@@ -30,7 +33,7 @@ template <class S> struct __twincc_spell {
 template <class N> struct __twincc_stable { static constexpr const char *get() { return __builtin_sycl_unique_stable_name(N); } };
 template <class Info> struct __twincc_found { static constexpr const char *get() { return Info::getName(); } };
 template <class N> struct __twincc_name {};
-template <class Stable, class Found, class N, class K> struct __twincc_kernel : __twincc_name<N> { K value; };
+template <class Stable, class Found, class N, class K> struct __twincc_kernel : __twincc_name<N> { ` + probeMember + ` };
 template <class N, class Info, class K> using __twincc_probe = __twincc_kernel<
   typename __twincc_spell<__twincc_stable<N>>::text, typename __twincc_spell<__twincc_found<Info>>::text, N, K>;
 `

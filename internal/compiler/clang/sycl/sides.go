@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/twincc/twincc/internal/compiler/family"
 	"github.com/twincc/twincc/internal/model/entity"
 	"github.com/twincc/twincc/internal/model/mangle"
 	"github.com/twincc/twincc/internal/source/cpptext"
@@ -30,25 +31,30 @@ type Reader struct {
 	Source, Library string
 }
 
-// Read returns a side's kernels and globals. The target is empty for the host.
-func (r *Reader) Read(layouts, target string) *entity.Side {
+// Read returns a side's kernels and globals. The target is empty for the host. It fails if it cannot read one of them.
+func (r *Reader) Read(layouts, target string) (side *entity.Side, err error) {
 	side, d := &entity.Side{Target: target}, dump{}
 	seen := map[string]bool{}
 	eachRecord(layouts, func(typeName, block string) {
 		var e *entity.Entity
-		switch d[typeName] = block; {
+		d[typeName] = block
+		switch {
 		case strings.HasPrefix(typeName, "struct "+kernelProbe+"<"):
 			e = r.kernel(d, parseRecord(block), target == "")
 		case strings.HasPrefix(typeName, "struct "+globalProbe+"<"):
 			e = r.global(d, parseRecord(block))
+		default:
+			return
 		}
-		if e != nil && !seen[e.Name] {
+		if e == nil || e.Name == "" {
+			err = family.Unverifiable("twincc cannot read how this compiler prints the layout of a kernel or a device global")
+		} else if !seen[e.Name] {
 			seen[e.Name], e.Registered, side.Entities = true, target == "", append(side.Entities, e)
 		}
 	})
 	// A kernel comes before those that the library wraps around it, so a finding about all of them names the user's.
 	slices.SortStableFunc(side.Entities, func(a, b *entity.Entity) int { return cmp.Compare(wrapping(a), wrapping(b)) })
-	return side
+	return side, err
 }
 
 func wrapping(e *entity.Entity) int {
@@ -206,7 +212,8 @@ func LocateGlobals(side *entity.Side, host, device *cpptext.Preprocessed) {
 		registered := false
 		for _, e := range side.Entities {
 			if e.Kind == entity.Variable && e.Source.Identifier == name {
-				if registered = true; e.Source.Position.Line == 0 {
+				registered = true
+				if e.Source.Position.Line == 0 {
 					e.Source.Position = at
 				}
 			}

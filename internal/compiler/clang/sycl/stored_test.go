@@ -49,7 +49,12 @@ func (s stored) resolve(t *testing.T) (*Header, []finding.Finding, map[string]st
 		t.Fatal(err)
 	}
 	r := Reader{Header: header, Source: "k.cpp", Library: "/oneapi/include/sycl"}
-	u := &entity.Unit{Source: "k.cpp", Host: r.Read(s["host.txt"], ""), Devices: []*entity.Side{r.Read(s["device.txt"], "spir64")}}
+	host, hostErr := r.Read(s["host.txt"], "")
+	device, deviceErr := r.Read(s["device.txt"], "spir64")
+	if hostErr != nil || deviceErr != nil {
+		t.Fatal(hostErr, deviceErr)
+	}
+	u := &entity.Unit{Source: "k.cpp", Host: host, Devices: []*entity.Side{device}}
 	if name := r.Unprobed(u.Devices[0]); name != "" {
 		t.Fatalf("no probe shows %s", name)
 	}
@@ -153,6 +158,6 @@ func FuzzRead(f *testing.F) {
 		if header.Rekey(nil) != text {
 			t.Error("a header with no new keys has changed")
 		}
-		(&Reader{Header: header, Footer: ParseFooter(footer)}).Read(layouts, "")
+		_, _ = (&Reader{Header: header, Footer: ParseFooter(footer)}).Read(layouts, "")
 	})
 }

@@ -38,6 +38,8 @@ type unit struct {
 	*clang.Unit
 	reader Reader
 	sides  map[*clang.Pass]*entity.Side
+	// measured holds what each pass has said of the types that its layouts give no size. It is nil until there is a reason to ask.
+	measured map[*clang.Pass]map[string]entity.Layout
 	// header is the file that the host includes.
 	header string
 	// isPreview is set while the host's entities come from a run that only parsed the source, beside the device passes.
@@ -77,7 +79,13 @@ func (u *unit) Read(ctx context.Context) (*entity.Unit, error) {
 	if err != nil {
 		return nil, err
 	}
-	u.sides[u.Host] = u.reader.Read(layouts, "")
+	u.sides[u.Host], err = u.reader.Read(layouts, "")
+	if err != nil {
+		return nil, err
+	}
+	if err := u.measureTypes(ctx); err != nil {
+		return nil, err
+	}
 	if HasGlobals(layouts) {
 		host, hostErr := u.Host.Preprocess(ctx)
 		device, deviceErr := u.Devices[len(u.Devices)-1].Preprocess(ctx)
@@ -164,7 +172,7 @@ func (u *unit) Resolve(ctx context.Context, pairings []*agree.Pairing) ([]findin
 		// The source has errors of its own. Show them without the assertions that the repair cures.
 		err = u.finishHost(ctx)
 	}
-	return findings, err
+	return append(findings, u.unmeasured()...), err
 }
 
 // finishHost runs the host's pass again if the header has changed since, and reports its messages.
@@ -174,11 +182,6 @@ func (u *unit) finishHost(ctx context.Context) (err error) {
 		u.host, err = u.runPass(ctx, u.Host, u.Host.Job)
 	}
 	return cmp.Or(err, u.report(u.Host, u.host))
-}
-
-// Annotate implements family.Unit. The passes have told all that they can.
-func (u *unit) Annotate(context.Context, []finding.Finding) (*family.HostCode, error) {
-	return nil, nil
 }
 
 // Emit implements family.Unit.

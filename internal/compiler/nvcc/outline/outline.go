@@ -28,8 +28,6 @@ type Outline struct {
 	sources cpptext.Files
 	words   func() map[string]bool
 	digest  func() uint64
-	// exports is set if the text defines a function that other files can call.
-	exports bool
 }
 
 // Function is a definition outside any other function.
@@ -67,10 +65,7 @@ func Read(text string) *Outline {
 		switch {
 		case d.Function == "":
 			o.addVariables(d)
-		case d.Body == 0:
-			isExplicitInstantiation := o.code.Is(d.First, "template") && !o.code.Is(d.First+1, "<")
-			o.exports = o.exports || isExplicitInstantiation
-		default:
+		case d.Body != 0:
 			f = o.addFunction(d)
 		}
 		// A function whose head is not understood still has its lambdas listed.
@@ -109,15 +104,11 @@ func (o *Outline) addFunction(d *cpptext.Declaration) *Function {
 		Name: o.code.Text(name), Position: o.code.Position(name), Kernel: d.HasAttribute("global"), Template: d.Has("template"),
 		deviceOnly: d.HasAttribute("global", "device") && !d.HasAttribute("host"), declaration: d, open: d.Body, end: d.End - 1,
 	}
-	// Several files may define such a function.
-	mayRepeat := d.Has("static", "inline", "__inline__", "__inline", "constexpr", "template")
 	for s := d.Scope; s != nil; s = s.Outer {
 		f.Scope, f.Template = append(f.Scope, s.Name), f.Template || s.Template
-		mayRepeat = mayRepeat || s.Class || s.Anonymous
 	}
 	slices.Reverse(f.Scope)
 	f.Scope = append(f.Scope, d.Qualifiers...)
-	o.exports = o.exports || !mayRepeat && (f.Kernel || !f.deviceOnly)
 	o.Functions = append(o.Functions, f)
 	return f
 }

@@ -104,7 +104,21 @@ func TestIdentityIgnoresBodiesOnlyBesideAnExternalFunction(t *testing.T) {
 		read(source).WriteIdentity(&b)
 		return b.String()
 	}
-	for head, same := range map[string]bool{"void f()": true, "static void f()": false, "template <class> void f()": false} {
+	for head, same := range map[string]bool{
+		"void f()": true, "static void f()": false, "template <class> void f()": false, "void f(auto x)": false,
+		"struct A { static void f(); }; void A::f()":                                  true,
+		"namespace { struct A { int *p; }; } void f(int *p)":                          true,
+		"namespace { struct A { void f(); } a; } void A::f()":                         false,
+		"namespace { struct A; } using B = A; void f(B *)":                            false,
+		"namespace { typedef struct { int x; } A; } void f(A)":                        false,
+		"namespace { enum class E : int { a }; } void f(E)":                           false,
+		"namespace { namespace n { void f(); } } void n::f()":                         false,
+		"static void f(); void f()":                                                   false,
+		"struct A { inline void f(); }; void A::f()":                                  false,
+		"__attribute__((weak)) void f()":                                              false,
+		"template <class> void g() {} template void g<int>(); static void f()":        true,
+		"template <class> static void g() {} template void g<int>(); static void f()": false,
+	} {
 		if got := identity(head+"{ 1; }") == identity(head+"{ 2; }"); got != same {
 			t.Errorf("%s: an edit keeps the identity: %t", head, got)
 		}

@@ -38,13 +38,14 @@ func (o *Outline) walk(skipFrom func(*Function) (int, bool), visit func(text str
 // Two files cannot define the same external function. So if the file has one, its declarations are enough,
 // and what most edits change is left out: the bodies of functions, and the whole of those that are static, inline or templates.
 func (o *Outline) WriteIdentity(w io.StringWriter) {
+	isUnique := o.definesUniqueFunction()
 	skipFrom := func(f *Function) (int, bool) {
 		for at := f.declaration.First; at < f.open; at++ {
 			if f.Template || slices.Contains([]string{"static", "inline", "__inline__"}, o.code.Text(at)) {
-				return f.declaration.First, o.exports
+				return f.declaration.First, isUnique
 			}
 		}
-		return f.open, o.exports
+		return f.open, isUnique
 	}
 	o.walk(skipFrom, func(text string) {
 		if !strings.HasPrefix(text, `"/`) {
