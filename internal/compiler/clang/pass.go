@@ -182,7 +182,7 @@ func (p *Pass) IDFromFiles(anchor string) string {
 }
 
 // IDContents returns what tells a source with no strong symbol from another of its name: the files that it reads, apart from the
-// compiler's own, and its macros and the options that choose its code.
+// compiler's own, and its macros and processor.
 func (p *Pass) IDContents() (files, macros []string) {
 	search := p.Job.SearchPath()
 	own := plan.SearchPath{User: slices.Concat(search.User, p.Job.Values("-isystem*", "-idirafter*", "-cxx-isystem"))}
@@ -190,9 +190,12 @@ func (p *Pass) IDContents() (files, macros []string) {
 	files = slices.DeleteFunc(slices.Clone(p.Headers), func(header string) bool { return header != p.Job.Input() && own.IsSystem(header) })
 	// Adding a GPU must not rename what the others have built.
 	macros = slices.DeleteFunc(p.Job.Values("-D*"), func(macro string) bool { return strings.HasPrefix(macro, "__CUDA_ARCH_LIST__") })
-	for _, flag := range []string{"-U*", "-O*", "-std=*", "-target-cpu", "-target-feature"} {
+	// One file is often built for several processors. Clang names the first x86-64 when none was chosen.
+	for _, flag := range []string{"-U*", "-target-cpu", "-target-feature"} {
 		for _, value := range p.Job.Values(flag) {
-			macros = append(macros, flag+value)
+			if value != "x86-64" {
+				macros = append(macros, flag+value)
+			}
 		}
 	}
 	return files, macros

@@ -50,9 +50,9 @@ func (u *unit) measureTypes(ctx context.Context) error {
 		if err != nil || !differs {
 			return err
 		}
-		u.measured = map[*clang.Pass]map[string]entity.Layout{}
+		u.measured = map[*clang.Pass]map[string]uint64{}
 		for _, p := range u.Passes {
-			u.measured[p] = map[string]entity.Layout{}
+			u.measured[p] = map[string]uint64{}
 		}
 	}
 	return tasks.InOrder(ctx, len(u.Passes), func(ctx context.Context, i int) error {
@@ -85,11 +85,8 @@ func (u *unit) sizesMayDiffer(ctx context.Context) (bool, error) {
 	return false, nil
 }
 
-// The classes that show the size of a type, and whether it is an integer. Each name goes on with a number.
-const (
-	sizeProbe    = "__twincc_size_"
-	integerProbe = "__twincc_integer_"
-)
+// sizeProbe, with a number, is the class that shows the size of a type.
+const sizeProbe = "__twincc_size_"
 
 // measure asks a pass for the types that it has not been asked for. One that has no name at the end of the source, as a local
 // enumeration has not, only gives an error, and stays without a size.
@@ -101,12 +98,11 @@ func (u *unit) measure(ctx context.Context, p *clang.Pass) error {
 	})
 	var probes strings.Builder
 	for i, name := range names {
-		known[name] = entity.Layout{Form: entity.Unknown}
+		known[name] = 0
 		name = strings.ReplaceAll(name, "(anonymous namespace)::", "")
 		if !strings.Contains(name, " at ") {
 			const probe = "struct %[1]s%[2]d { %[3]s value; }; static_assert(sizeof(%[1]s%[2]d) != 0, \"\");\n"
 			fmt.Fprintf(&probes, probe, sizeProbe, i, "__typeof__("+name+")")
-			fmt.Fprintf(&probes, probe, integerProbe, i, "__make_unsigned("+name+")")
 		}
 	}
 	if probes.Len() == 0 {
@@ -119,11 +115,7 @@ func (u *unit) measure(ctx context.Context, p *clang.Pass) error {
 	eachRecord(string(result.Stdout), func(typeName, block string) { d[typeName] = block })
 	for i, name := range names {
 		if sized := parseRecord(d[fmt.Sprint("struct ", sizeProbe, i)]); sized != nil {
-			l := entity.Layout{Form: entity.Unknown, Bits: sized.bits}
-			if d[fmt.Sprint("struct ", integerProbe, i)] != "" {
-				l.Form = entity.Integer
-			}
-			known[name] = l
+			known[name] = sized.bits
 		}
 	}
 	return err
@@ -135,11 +127,12 @@ func withAllErrors(job plan.Job) plan.Job {
 }
 
 // fillSizes gives the measured types their sizes, and the arrays and records around them theirs.
-func fillSizes(whole *entity.Layout, measured map[string]entity.Layout) {
+func fillSizes(whole *entity.Layout, measured map[string]uint64) {
 	eachLayout(whole, func(l *entity.Layout) {
-		switch answer, isMeasured := measured[l.Name]; {
-		case l.Form == entity.Unknown && l.Bits == 0 && isMeasured:
-			l.Form, l.Bits = answer.Form, answer.Bits
+		switch {
+		case l.Form == entity.Unknown && l.Bits == 0 && measured[l.Name] > 0:
+			// Nearly all are enumerations. The rest, such as vectors, are also copied as plain bits.
+			l.Form, l.Bits = entity.Integer, measured[l.Name]
 		case l.Form == entity.Array && l.Bits == 0:
 			l.Bits = l.Element.Bits
 			for _, bound := range l.Bounds {

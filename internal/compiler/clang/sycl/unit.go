@@ -38,8 +38,9 @@ type unit struct {
 	*clang.Unit
 	reader Reader
 	sides  map[*clang.Pass]*entity.Side
-	// measured holds what each pass has said of the types that its layouts give no size. It is nil until there is a reason to ask.
-	measured map[*clang.Pass]map[string]entity.Layout
+	// measured holds the bits that each pass gives the types which have no size in its layouts, or 0 if it cannot name one.
+	// It is nil until there is a reason to ask.
+	measured map[*clang.Pass]map[string]uint64
 	// header is the file that the host includes.
 	header string
 	// isPreview is set while the host's entities come from a run that only parsed the source, beside the device passes.
