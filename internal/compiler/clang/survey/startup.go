@@ -44,7 +44,7 @@ func RegisterFirst(host *llvmir.Module) bool {
 }
 
 // needsRegistrations reports whether the constructors may launch a kernel or look a variable up. One that only notes a kernel's
-// address needs no registration, and nor does one that hands another file an object with virtual functions, as test frameworks do.
+// address needs no registration, and nor does one that hands another file a function or an object, as test frameworks do.
 func needsRegistrations(host *llvmir.Module, constructors []*llvmir.Global) bool {
 	if len(constructors) == 0 {
 		return false
@@ -109,8 +109,8 @@ func (w *startupWalk) run(function *llvmir.Global) {
 		case g == nil:
 		case !use.IsCall():
 			w.take(g, llvmir.NoSlot)
-		case g.IsFunction() && !g.IsDefined():
-			w.callOut(use)
+		case callsBack(use.Name):
+			w.called[llvmir.AnySlot] = true
 			w.run(g)
 		default:
 			w.run(g)
@@ -150,21 +150,11 @@ func (w *startupWalk) take(g *llvmir.Global, slot int) {
 	}
 }
 
-// callOut handles a call of another file's function, which may call back a function that it is given.
-func (w *startupWalk) callOut(call llvmir.Use) {
-	holds := func(part string) bool { return strings.Contains(call.Name, part) }
-	if holds("atexit") || holds("__cxa_throw") {
-		return
-	}
-	// std::call_once and std::thread pass what they are to call through memory.
-	if slices.ContainsFunc([]string{"pthread_once", "__call_once", "pthread_create", "_M_start_thread"}, holds) {
-		w.called[llvmir.AnySlot] = true
-	}
-	for _, argument := range call.Arguments() {
-		if g := argument.Global(); g != nil && g.IsFunction() && w.registered[g.Name].kind != entity.Kernel {
-			w.run(g)
-		}
-	}
+// callsBack reports whether a library's function calls what it is given at once. Other files' functions are taken to store it for
+// later, as the registries of tests and benchmarks do.
+func callsBack(function string) bool {
+	known := []string{"pthread_once", "__call_once", "pthread_create", "_M_start_thread", "__kmpc_fork_call", "qsort", "bsearch"}
+	return slices.ContainsFunc(known, func(part string) bool { return strings.Contains(function, part) })
 }
 
 func looksUpRegistration(function string) bool {
