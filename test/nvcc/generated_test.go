@@ -8,12 +8,16 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
 	"testing"
 
+	"github.com/twincc/twincc/internal/testkit"
 	"github.com/twincc/twincc/internal/testkit/generate"
+	"github.com/twincc/twincc/internal/testkit/oracle"
+	"github.com/twincc/twincc/internal/testkit/toolchain"
 )
 
 var (
@@ -25,8 +29,8 @@ var (
 // flagSets are odd in number, so that each meets both toolkits and both orders of the targets.
 var flagSets = []string{"-O2", "-O0", "-O2 -rdc=true", "-O3", "-O2 -g", "-O2", "-O1 -lineinfo"}
 
-// Three properties: a build that succeeds launches the right kernels; what plain nvcc
-// gets right has the same code under twincc; and the cache changes no byte.
+// Four properties: a build that succeeds launches the right kernels; what plain nvcc gets right
+// has the same code under twincc; the cache changes no byte; and clang gets the same findings.
 func TestGenerated(t *testing.T) {
 	t.Parallel()
 	var mutex sync.Mutex
@@ -53,6 +57,9 @@ func TestGenerated(t *testing.T) {
 
 func (j judge) checkProperties(p program, g generate.Program) (outcome string) {
 	b := j.build(p, "twincc", "nvcc")
+	if !g.CompilersDiffer {
+		j.compareWithClang(p, b)
+	}
 	if g.Split {
 		if !b.refused {
 			j.t.Errorf("a launch has two meanings or none, but the program was not refused:\n%s", b.messages)
@@ -71,6 +78,29 @@ func (j judge) checkProperties(p program, g generate.Program) (outcome string) {
 		j.t.Error("plain nvcc gets it right, with other code")
 	}
 	return "right, where plain nvcc is wrong"
+}
+
+var findingLine = regexp.MustCompile(`(?m)\b(error|warning): .* (\[[a-z][a-z-]+\])$`)
+
+// findingsIn returns the severity and the id of each kind of finding in a build's messages.
+func findingsIn(messages string) []string {
+	var kinds []string
+	for _, found := range findingLine.FindAllStringSubmatch(messages, -1) {
+		kinds = append(kinds, found[1]+" "+found[2])
+	}
+	slices.Sort(kinds)
+	return slices.Compact(kinds)
+}
+
+// compareWithClang compiles the program for the same GPUs with clang.
+func (j judge) compareWithClang(p program, withNVCC build) {
+	env := testkit.Need(j.t, "clang", toolchain.CUDA.Name)
+	args := slices.Concat([]string{"clang++"}, toolchain.CUDA.Flags(env, j.targets...), oracle.LeanFlags,
+		[]string{"-std=c++17", "-O1", "-Wno-everything", "-I" + testkit.Runtime(j.t).Include, "-c", p.path, "-o", "clang.o"})
+	said, err := env.Command(withNVCC.dir, "twincc", args...).CombinedOutput()
+	if !slices.Equal(findingsIn(string(said)), findingsIn(withNVCC.messages)) || (err != nil) != withNVCC.refused {
+		j.t.Errorf("the findings differ. With nvcc:\n%s\nWith clang (%v):\n%s", withNVCC.messages, err, said)
+	}
 }
 
 // checkCache builds again after an edit that changes no code, so that the stages answer and the whole file does not.

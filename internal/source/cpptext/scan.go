@@ -248,6 +248,10 @@ func (s *scanner) add(kind Kind, first, last int, c context) *Site {
 		Parent: c.parent, Declaration: s.declaration, Counted: true, Conditional: c.conditional,
 		First: first, Last: last, block: c.block,
 	}
+	// Without line markers, equal lines of two sides have nothing to do with each other.
+	if site.Line.File == "" {
+		site.Line.Line = 0
+	}
 	site.Contents, site.Meaning = s.hash(first, last+1)
 	s.All = append(s.All, site)
 	return site

@@ -19,6 +19,8 @@ type Program struct {
 	Split bool
 	// Uniform says that every pass reads the same code.
 	Uniform bool
+	// CompilersDiffer says that clang and nvcc give the program different meanings, and so get different findings.
+	CompilersDiffer bool
 }
 
 // generator holds the state of one program.
@@ -45,6 +47,8 @@ type generator struct {
 	// splitsLeft is the number of launches with two meanings that may still be written.
 	splitsLeft int
 	split      bool
+	// warns is set once an older GPU lacks a lambda that is never launched, and compilersDiffer as in Program.
+	warns, compilersDiffer bool
 }
 
 // New returns the program for a seed.
@@ -79,6 +83,9 @@ func (g *generator) program(seed uint64) Program {
 			variables++
 		}
 	}
+	if g.warns {
+		flags += "// warns: host-only-lambda\n"
+	}
 	var source strings.Builder
 	fmt.Fprintf(&source, "// Generated from seed %d.\n%s// launches: %s\n// variables: %d\n// absent: unreached\n#include %q\n",
 		seed, flags, strings.Join(launches, " "), variables, HeaderName)
@@ -86,7 +93,7 @@ func (g *generator) program(seed uint64) Program {
 		source.WriteString("\n" + definition + "\n")
 	}
 	source.WriteString("\n" + function("CASE(out)", append(main.lines, uses...)) + "\n")
-	return Program{Source: source.String(), Header: g.header(), Split: g.split, Uniform: g.hazard == 0}
+	return Program{Source: source.String(), Header: g.header(), Split: g.split, Uniform: g.hazard == 0, CompilersDiffer: g.compilersDiffer}
 }
 
 // flags returns the directive that gives clang its flags.
@@ -97,6 +104,9 @@ func (g *generator) flags() string {
 	flags := []string{pick(g, "-O1", "-O1", "-O2", "-O3"), "-Wno-unused-value"}
 	if g.chance(15) {
 		flags = append(flags, "-g")
+	}
+	if g.chance(10) {
+		flags = append(flags, "-fuse-line-directives", "-Wno-unused-command-line-argument")
 	}
 	g.cxx20 = g.chance(25)
 	if g.cxx20 {

@@ -17,10 +17,15 @@ const library = `
 #endif
 
 template <int N> struct Base { static constexpr int value = N; };
+template <bool, class T> struct If { using type = T; };
+template <auto V> struct Fixed { static constexpr auto value = V; };
+template <class W> __global__ void wide(W, int *out) { *out = MARK(sizeof(W::value) == 8 ? W::value : 0); }
+struct Pair { char tag; double value; int more[2]; };
 template <int N> __global__ void fill(int *out) { *out = MARK(N); }
 template <int N> __global__ void tuned(int *out) { *out = MARK(N); }
 template <class F> __global__ void apply(F f, int *out) { f(out); }
 template <class F> static __global__ void apply_static(F f, int *out) { f(out); }
+namespace deep { namespace { template <class F> __global__ void apply(F f, int *out) { f(out); } } }
 template <class... F> __global__ void apply_all(int *out, F... f) { (f(out += 2), ...); }
 template <class F> void for_all(F f, int *out) { apply<<<1, 1>>>([=] __device__(int *p) { f(p + 1); }, out); }
 template <class F> struct Task {

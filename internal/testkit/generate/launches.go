@@ -25,8 +25,13 @@ func (g *generator) functor(s scope, name string) (int, string) {
 		"auto @ = [] __device__(int *p) { " + g.check() + "STORE };",
 		"auto @ = [] __device__(auto *p) { STORE };",
 		"auto @ = [step = 1L, flag = true] __device__(int *p) { p += step * flag; STORE };",
-	},
+		"auto @ = [] __device__(int *p) -> void { STORE };",
+		`auto @ = [] __device__(int *p) { (void)R"x(} [] __device__ {)x"; STORE };`,
+		"auto @ = [] __device__(int *p) { [=] __device__ { STORE }(); };",
+		"auto @ = [] __host__ __device__(int *p) { *p = MARK(" + number + "); };",
 		"short step_@ = 1; auto @ = [=] __device__(int *p) { p += step_@; STORE };",
+		"Pair pair_@{}; int list_@[2] = {}; auto @ = [=] __device__(int *p) { p += pair_@.tag + list_@[1]; STORE };",
+	},
 		"struct { __device__ void operator()(int *p) const { STORE } } @;",
 		"auto @ = [] { struct Op { __device__ void operator()(int *p) const { STORE } } op; return op; }();",
 	))
@@ -49,7 +54,7 @@ func (g *generator) launch(s scope) code {
 	mark, declaration := g.functor(s, name)
 	lines, l := []string{declaration}, launch{marks: []int{mark}}
 	call := pick(g,
-		"apply<<<1, 1>>>(@, out);", "apply<<<1, 1>>>(@, out);", "apply_static<<<1, 1>>>(@, out);",
+		"apply<<<1, 1>>>(@, out);", "apply<<<1, 1>>>(@, out);", "apply_static<<<1, 1>>>(@, out);", "deep::apply<<<1, 1>>>(@, out);",
 		"for_all(@, out);", "by_type(@, out);", "task(@).submit(out);", "keyed(@, out);", "apply_all<<<1, 1>>>(out, @, OTHER);",
 	)
 	// nvcc cannot register a variable whose name holds a lambda.
@@ -74,7 +79,7 @@ func (g *generator) launchInOneLine(s scope) code {
 	mark, number := g.mark(s)
 	const members = "{ __device__ void operator()(int *p) const { *p = MARK(@); } } op; "
 	line := pickFor(g, []string{
-		"LAUNCH(@);", "LAUNCH(@);", "choose<Mode::Exact, @><<<1, 1>>>(out);", "by_mode<Mode::Fast, @>(out);",
+		"LAUNCH(@);", "LAUNCH(@);", "choose<Mode::Exact, @><<<1, 1>>>(out);", "by_mode<Mode::Fast, @>(out);", "wide<<<1, 1>>>(Fixed<0L + @>(), out);",
 	},
 		"{ struct Op "+members+"apply<<<1, 1>>>(op, out); }",
 		"{ struct Op "+members+pick(g, "for_all", "by_type")+"(op, out); }",

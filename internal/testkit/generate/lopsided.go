@@ -16,7 +16,7 @@ func (g *generator) lopsided(s scope) code {
 		return g.splitLaunch(s)
 	}
 	write := pick(g, g.hostOnlyInstance, g.hostOnlyInstance, g.hostOnlyClosure, g.decoy, g.decoy,
-		g.deliberatePair, g.deliberatePair, g.reordered)
+		g.deliberatePair, g.deliberatePair, g.reordered, g.hostOnlyClosures, g.underTwoIfs, g.typeSwitch, g.typeSwitch, g.steered)
 	return write(s)
 }
 
@@ -40,8 +40,42 @@ func (g *generator) hostOnlyClosure(s scope) code {
 	name := g.name("f")
 	definition := pickFor(g, []string{"auto " + name + " = " + closure(number) + ";", "auto " + name + " = " + closure(number) + ";"},
 		"struct Class_"+name+" { __device__ void operator()(int *p) const { *p = MARK("+number+"); } } "+name+";")
-	call := s.guarded(onHost, pick(g, "apply<<<1, 1>>>", "for_all", "by_type")+"("+name+", out);")
+	call := s.guarded(pick(g, onHost, onHost, notOlder, notNewer), pick(g, "apply<<<1, 1>>>", "for_all", "by_type")+"("+name+", out);")
 	return code{append([]string{definition}, call...), only(mark)}
+}
+
+// hostOnlyClosures is hostOnlyClosure for a kernel that takes two.
+func (g *generator) hostOnlyClosures(s scope) code {
+	first, a := g.mark(s)
+	second, b := g.mark(s)
+	f, h := g.name("f"), g.name("f")
+	lines := []string{"auto " + f + " = " + closure(a) + ";", "auto " + h + " = " + closure(b) + ";"}
+	return code{append(lines, s.guarded(onHost, "apply_all<<<1, 1>>>(out, "+f+", "+h+");")...), []launch{{marks: []int{first, second}}}}
+}
+
+// underTwoIfs gives the host and the GPUs the same lambda under conditions of their own. The GPUs keep it in a variable.
+func (g *generator) underTwoIfs(s scope) code {
+	mark, number := g.mark(s)
+	name := g.name("f")
+	onGPUs := "auto " + name + " = " + closure(number) + "; if (!out) apply<<<1, 1>>>(" + name + ", out);"
+	return code{append(s.guarded(onHost, "apply<<<1, 1>>>("+closure(number)+", out);"), s.guarded(onDevice, onGPUs)...), only(mark)}
+}
+
+// steered launches both instances of a kernel whose enumerators have each other's values on the GPUs.
+// nvcc's stubs go by the enumerator's name, so only there such a launch has one meaning.
+func (g *generator) steered(s scope) code {
+	if !g.forNVCC {
+		return g.reordered(s)
+	}
+	g.compilersDiffer = true
+	return g.bothTurns(s)
+}
+
+func (g *generator) bothTurns(s scope) code {
+	mark, number := g.mark(s)
+	other, _ := g.mark(s)
+	line := fmt.Sprintf("steer<Left, %s><<<1, 1>>>(out); steer<Right, %[1]s><<<1, 1>>>(out);", number)
+	return code{[]string{line}, append(only(mark), only(other)...)}
 }
 
 // decoy writes a kernel that the host never launches, and which may take another's name.
@@ -81,19 +115,22 @@ func (g *generator) reordered(s scope) code {
 
 // splitLaunch writes a launch that no compiler can get right.
 func (g *generator) splitLaunch(s scope) code {
+	if g.chance(15) {
+		return g.switchOver(s, func(a, b, c string) (string, string) { return a + b, c + b }, onHost)
+	}
 	mark, number := g.mark(s)
-	other, otherNumber := g.mark(s)
+	_, otherNumber := g.mark(s)
 	padded := "apply<<<1, 1>>>([pad = (decltype(ON_HOST(0L +) 0))1] __device__(int *p) { p[pad] = MARK(" + number + "); }, out);"
-	steered := fmt.Sprintf("steer<Left, %s><<<1, 1>>>(out); steer<Right, %[1]s><<<1, 1>>>(out);", number)
+	recaptured := "{ int a = 0, b = 0; apply<<<1, 1>>>([=] __device__(int *p) { ON_HOST((void)b;) p[a * 8 + b] = MARK(" + number + "); }, out); }"
 	choices := []code{
 		{s.guarded(onHost, "apply<<<1, 1>>>("+closure(number)+", out);"), only(mark)},
 		{[]string{"tuned<HOST_ONLY ? " + number + " : " + otherNumber + "><<<1, 1>>>(out);"}, only(mark)},
 		{[]string{padded}, only(mark)},
+		{[]string{recaptured}, only(mark)},
 		{[]string{"cover<" + number + "><<<1, 1>>>(Span(), out);"}, only(mark)},
 	}
-	// nvcc's stubs go by the enumerator's name, so there such a launch has one meaning.
 	if !g.forNVCC {
-		choices = append(choices, code{[]string{steered}, append(only(mark), only(other)...)})
+		choices = append(choices, g.bothTurns(s))
 	}
 	if s.inTemplate {
 		for _, form := range []string{"LAUNCH(%s);", "by_type(" + closure("%s") + ", out);"} {

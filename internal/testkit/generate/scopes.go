@@ -41,25 +41,50 @@ func (c *code) instantiate(body code, format string, offsets []int) {
 // routine defines a function or a member with launches in it, and returns its calls.
 func (g *generator) routine() code {
 	name, inner := g.name("routine"), scope{base: "N", depth: 1, inTemplate: true}
-	if g.chance(30) {
+	if g.chance(45) {
 		inner.base, inner.inTemplate = "0", false
 		body := g.statements(inner)
-		g.definitions = append(g.definitions, function(pick(g, "", "static ", "inline ")+"void "+name+"(int *out)", body.lines))
-		return code{[]string{name + "(out);"}, body.launches}
+		form := pick(g, plainRoutines...)
+		g.definitions = append(g.definitions, form.define(name, body))
+		return code{[]string{withName(form.call, name)}, body.launches}
 	}
-
-	form := pick(g,
-		[2]string{"template <int N> %s", "@<%d>(out);"},
-		[2]string{"namespace { template <int N> %s }", "@<%d>(out);"},
-		[2]string{"template <int N> struct Class_@ {\n%s\n};", "Class_@<%d>().@(out);"},
-		[2]string{"template <class T> struct Class_@ {\ntemplate <int N> static %s\n};", "Class_@<long>::@<%d>(out);"},
-	)
-	body := g.statements(inner)
-	definition := function("void "+name+"(int *out)", body.lines)
-	g.definitions = append(g.definitions, fmt.Sprintf(strings.ReplaceAll(form[0], "@", name), definition))
+	form, body := pick(g, templateRoutines...), g.statements(inner)
+	g.definitions = append(g.definitions, form.define(name, body))
 	var calls code
-	calls.instantiate(body, strings.ReplaceAll(form[1], "@", name), g.offsets(scope{}))
+	calls.instantiate(body, withName(form.call, name), g.offsets(scope{}))
 	return calls
+}
+
+// routineForm is a way to define and call a function. "@" stands for a new name, and "#" for a new number.
+type routineForm struct{ head, end, call string }
+
+var plainRoutines = []routineForm{
+	{"void @(int *out)", "", "@(out);"},
+	{"static void @(int *out)", "", "@(out);"},
+	{"inline void (@)(int *out) noexcept(1 < 2)", "", "@(out);"},
+	{"void overloaded(Base<#>, int *out)", "", "overloaded(Base<#>(), out);"},
+	{"void overloaded(Base<#> *, int *out)", "", "overloaded((Base<#> *)0, out);"},
+	{"struct @ { void operator()(int *) const; };\nvoid @::operator()(int *out) const", "", "@()(out);"},
+	{"struct @ { void operator<<(int *out)", " };", "@() << out;"},
+}
+
+// In the call of a template, %d is the value of N.
+var templateRoutines = []routineForm{
+	{"template <int N> void @(int *out)", "", "@<%d>(out);"},
+	{"namespace { template <int N> void @(int *out)", " }", "@<%d>(out);"},
+	{"template <int N> struct Class_@ {\nvoid @(int *out)", "\n};", "Class_@<%d>().@(out);"},
+	{"template <class T> struct Class_@ {\ntemplate <int N> static void run(int *out)", "\n};", "Class_@<long>::run<%d>(out);"},
+	{"template <int N, int Block = 1 << 8> void @(int *out)", "", "@<%d>(out);"},
+	{"template <int N, class T = int, bool Small = sizeof(T) <= 4> void @(T *out)", "", "@<%d>(out);"},
+	{"template <int N> auto @(int *out) -> typename If<N < 4, void>::type", "", "@<%d>(out);"},
+}
+
+func withName(text, name string) string {
+	return strings.NewReplacer("@", name, "#", strings.TrimPrefix(name, "routine")).Replace(text)
+}
+
+func (form routineForm) define(name string, body code) string {
+	return function(withName(form.head, name), body.lines) + form.end
 }
 
 // statements writes a run of statements, at least one of which launches.

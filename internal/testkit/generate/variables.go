@@ -15,8 +15,8 @@ func (g *generator) variables() (uses []string, registered int) {
 		name := g.name("variable")
 		definition := pickFor(g, []string{
 			"__device__ %s;", "static __device__ %s;", "static __constant__ %s;", "namespace { __device__ %s; }",
-			"template <class T> __device__ %s;",
-		}, "inline __device__ %s;", "CONST __device__ %s;")
+			"template <class T> __device__ %s;", "CONST __device__ %s;",
+		}, "inline __device__ %s;")
 		lines = append(lines, fmt.Sprintf(definition, fmt.Sprintf("%s %s[%d] = {1}", pick(g, "char", "int", "long"), name, 1+g.IntN(9))))
 		if strings.HasPrefix(definition, "template") {
 			name += pick(g, "<int>", "<Base<3> *>")
