@@ -12,6 +12,7 @@ import (
 	"github.com/twincc/twincc/internal/model/agree"
 	"github.com/twincc/twincc/internal/model/entity"
 	"github.com/twincc/twincc/internal/model/finding"
+	"github.com/twincc/twincc/internal/spill"
 )
 
 // The host's copy of a device variable is an ordinary static variable in its object, where
@@ -33,7 +34,7 @@ func (h *host) referencedVariables(ctx context.Context) (map[string]bool, error)
 		if r.Failed() {
 			return nil, family.Unverifiable("cudafe++ cannot list the device variables that the host uses: " + h.Temp.Hide(r.why()))
 		}
-		translated = string(r.Outputs[0])
+		translated = spill.AsString(r.Outputs[0])
 	}
 	referenced, err := hostside.ReferencedVariables(translated)
 	if err != nil {

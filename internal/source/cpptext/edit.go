@@ -1,9 +1,11 @@
 package cpptext
 
 import (
+	"bufio"
 	"cmp"
 	"slices"
-	"strings"
+
+	"github.com/twincc/twincc/internal/spill"
 )
 
 // Edit puts Text in place of some bytes, or of none.
@@ -15,13 +17,15 @@ type Edit struct {
 // Apply returns a text with edits. It keeps the order of those at one offset, and drops those that overlap another.
 func Apply(text string, edits []Edit) string {
 	slices.SortStableFunc(edits, func(a, b Edit) int { return cmp.Or(a.Offset-b.Offset, min(a.Length, 1)-min(b.Length, 1)) })
-	var b strings.Builder
-	copied := 0
-	for _, e := range edits {
-		if e.Offset >= copied {
-			b.WriteString(text[copied:e.Offset] + e.Text)
-			copied = e.Offset + e.Length
+	return spill.AsString(spill.Build(len(text), func(w *bufio.Writer) {
+		copied := 0
+		for _, e := range edits {
+			if e.Offset >= copied {
+				_, _ = w.WriteString(text[copied:e.Offset])
+				_, _ = w.WriteString(e.Text)
+				copied = e.Offset + e.Length
+			}
 		}
-	}
-	return b.String() + text[copied:]
+		_, _ = w.WriteString(text[copied:])
+	}))
 }

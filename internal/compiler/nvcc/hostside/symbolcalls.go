@@ -95,7 +95,7 @@ func AskSymbolCalls(translated string, calls []SymbolCall, registered []*cicc.En
 	for _, e := range registered {
 		stub += fmt.Sprintf("__twincc_symbol<%d>::of((const void *)__builtin_addressof(%s));\n", registeredNumber, e.Expression)
 	}
-	return prologue + cpptext.Apply(translated, edits), stub + "}\n"
+	return cpptext.Apply(translated, slices.Insert(edits, 0, cpptext.Edit{Text: prologue})), stub + "}\n"
 }
 
 // numbered repeats a format with the numbers from 0 up to a count.

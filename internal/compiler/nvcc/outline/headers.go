@@ -44,9 +44,16 @@ func ownFiles(text string, regions []*cpptext.Region) (files []string, isOwn map
 	}
 	isSystem := func(r *cpptext.Region) bool { return r.Entered && r.IsSystem() }
 	isForGPU := func(r *cpptext.Region) bool { return mentionsGPU(text[r.Start:r.End]) }
+	// CUDA 13 makes CCCL a folder of system headers, and gcc names those by their real paths.
+	resolved, err := filepath.EvalSymlinks(toolkit)
+	if err != nil || toolkit == "" {
+		resolved = toolkit
+	} else {
+		resolved += "/"
+	}
 	isOwn = map[string]bool{}
 	for file, own := range byFile {
-		isOwn[file] = !isInToolkit(file, toolkit) &&
+		isOwn[file] = !isInToolkit(file, toolkit) && !isInToolkit(file, resolved) &&
 			(!isOfCompiler(file) || !slices.ContainsFunc(own, isSystem) || slices.ContainsFunc(own, isForGPU))
 	}
 	return slices.DeleteFunc(files, func(file string) bool { return !isOwn[file] }), isOwn
