@@ -197,7 +197,9 @@ func TestTheNewerOfTwoStepsThatOutgrowTheBudgetRunsAgainLater(t *testing.T) {
 	defer all.Wait()
 	olderRuns := make(chan bool)
 	// It takes its memory only once the newer has been let in.
-	all.Go(func() { _, _ = run(older, `until [ -d "$0/ran" ]; do sleep 0.02; done; `+fill, func() { close(olderRuns) }) })
+	all.Go(func() {
+		_, _ = run(older, `until [ -d "$0/ran" ]; do sleep 0.02; done; `+fill, func() { close(olderRuns) })
+	})
 	<-olderRuns
 	newer, cancel := context.WithTimeout(needing(t, 1), time.Minute)
 	defer cancel()
