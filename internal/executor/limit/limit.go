@@ -150,6 +150,7 @@ func (l *Limit) waitToStart(ctx context.Context, w *waiter, name string) error {
 	})
 	defer l.update(func() { l.queue = slices.DeleteFunc(l.queue, func(other *waiter) bool { return other == w }) })
 	var endWaitForMemory func()
+	var longWait *time.Timer
 	for pause := firstPause; ; pause = min(2*pause, longestPause) {
 		var askAgain <-chan time.Time
 		switch l.tryToStart(w, reserved) {
@@ -158,7 +159,10 @@ func (l *Limit) waitToStart(ctx context.Context, w *waiter, name string) error {
 		case noToken:
 			askAgain = time.After(pause)
 		case noCore:
-			spill.Release()
+			if longWait == nil {
+				longWait = time.AfterFunc(shrinkAfter, shrink)
+				defer longWait.Stop()
+			}
 		case noMemory:
 			if endWaitForMemory == nil {
 				endWaitForMemory = l.beginWaitForMemory(w, name)
@@ -177,12 +181,20 @@ func (l *Limit) waitToStart(ctx context.Context, w *waiter, name string) error {
 	}
 }
 
-// beginWaitForMemory gives back what this process can do without, and returns the function that records the wait.
-func (l *Limit) beginWaitForMemory(w *waiter, name string) (end func()) {
-	start, endSpan := time.Now(), l.config.Trace.Span("wait for memory: "+name, nil)
+// shrinkAfter is how long a command waits for a core before it shrinks. Most waits in a build with a low -j are shorter.
+const shrinkAfter = time.Second
+
+// shrink gives back the memory that this process can do without.
+func shrink() {
 	spill.Release()
 	debug.FreeOSMemory()
 	spill.ReleaseProgram()
+}
+
+// beginWaitForMemory returns the function that records the wait.
+func (l *Limit) beginWaitForMemory(w *waiter, name string) (end func()) {
+	start, endSpan := time.Now(), l.config.Trace.Span("wait for memory: "+name, nil)
+	shrink()
 	return func() {
 		endSpan()
 		w.waitedForMemory = time.Since(start)
