@@ -164,6 +164,10 @@ func (r trial) compareWithPlain(built build) {
 		r.t.Fatalf("plain clang gets it right: %v", built.err)
 	}
 	differences, err := oracle.Compare(r.env, plain.linked, built.linked)
+	// A cubin's line table is some bytes shorter without its sources' times and sizes. The unwind tables hold addresses across it.
+	if r.language.Name == toolchain.CUDA.Name && slices.Contains(r.flags, "-g") {
+		differences = slices.DeleteFunc(differences, func(d string) bool { return strings.Contains(d, "contents of .eh_frame") })
+	}
 	if len(differences) > 0 && r.varies(plain) {
 		r.add(plainVaries)
 		return
