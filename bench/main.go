@@ -1,7 +1,7 @@
 //go:build linux
 
 // Command bench times twincc beside plain clang and its peers, and prints Markdown tables.
-// Run it with `make bench`; docs/testing.md describes it.
+// Run it with `make bench`; docs/internals/testing.md describes it.
 package main
 
 import (

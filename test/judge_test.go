@@ -36,7 +36,7 @@ var (
 // clang19Warning is what CUDA 12.9 says of every compile by clang 19.
 const clang19Warning = "fatbinary warning : option 'image' has been deprecated\n"
 
-// program is a source file and the outcome that its directives demand. docs/testing.md lists them.
+// program is a source file and the outcome that its directives demand. docs/internals/testing.md lists them.
 type program struct {
 	path                                              string
 	launches, absent, refuses, warns, only, untouched []string

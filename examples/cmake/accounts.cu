@@ -16,9 +16,9 @@ int settle(int balance) {
   if (GPU(MallocManaged)(&account, sizeof(int)) != GPU(Success)) return -1;
   *account = balance;
 
-  // Only the host sees this lambda, so plain clang numbers the two below differently on each side.
+  // Only the host sees this lambda, so the plain compiler numbers the two below differently on each side.
 #if !defined(__CUDA_ARCH__) && !defined(__HIP_DEVICE_COMPILE__)
-  auto log = [=] { std::printf("settling %d\n", balance); };
+  auto log = [=] __host__ __device__ { std::printf("settling %d\n", balance); };
   log();
 #endif
 

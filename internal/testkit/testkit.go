@@ -1,5 +1,5 @@
 // Package testkit gives tests real compilers, the twincc command, and script tests over both.
-// docs/testing.md shows how to use it.
+// docs/internals/testing.md shows how to use it.
 package testkit
 
 import (

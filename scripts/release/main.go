@@ -124,7 +124,7 @@ func build(system, arch string) (member, error) {
 // documents are the manual, and the examples that its commands use.
 func documents() ([]member, error) {
 	var members []member
-	for _, pattern := range []string{"LICENSE", "README.md", "docs/*.md", "cmake/*.cmake", "examples/*.*", "examples/*/*.*"} {
+	for _, pattern := range []string{"LICENSE", "README.md", "CHANGELOG.md", "docs/*.md", "docs/*/*.md", "cmake/*.cmake", "examples/*.*", "examples/*/*.*"} {
 		paths, _ := filepath.Glob(pattern)
 		for _, file := range paths {
 			data, err := os.ReadFile(file)

@@ -18,7 +18,7 @@ var codeFlags = []string{
 	"-O2 -ffp-contract=fast-honor-pragmas", "-O2 -g -ffp-contract=fast", "-O0 -g", "-O2 -march=haswell -ffast-math",
 }
 
-// TestCodeIsPlainClangs compares whole objects, but for two differences that docs/builds.md gives. The GPU's code and the host's are still compared then.
+// TestCodeIsPlainClangs compares whole objects, but for two differences that docs/reference/compilers.md gives. The GPU's code and the host's are still compared then.
 func TestCodeIsPlainClangs(t *testing.T) {
 	t.Parallel()
 	for _, compiler := range []string{"clang19", "clang", "clang23"} {

@@ -48,7 +48,7 @@ func TestRelease(t *testing.T) {
 	if slices.ContainsFunc(file.Progs, func(p *elf.Prog) bool { return p.Type == elf.PT_INTERP }) {
 		t.Error("the program is not static")
 	}
-	for _, name := range []string{"LICENSE", "docs/install.md", "examples/cmake/CMakeLists.txt"} {
+	for _, name := range []string{"LICENSE", "docs/install.md", "docs/reference/check.md", "examples/cmake/CMakeLists.txt"} {
 		if _, err := os.Stat(filepath.Join(home, name)); err != nil {
 			t.Error(err)
 		}

@@ -1,8 +1,9 @@
-// Package docs runs the commands that the manual shows. docs/testing.md gives the convention.
+// Package docs runs the commands that the manual shows, and follows its links. docs/internals/testing.md gives the convention.
 package docs
 
 import (
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -29,23 +30,35 @@ type step struct {
 	shown   []string
 }
 
-func forEachPage(t *testing.T, check func(t *testing.T, root, text string)) {
+// pages returns the top of the repository, and the text of each page of the manual by its path from there.
+func pages(t *testing.T) (root string, texts map[string]string) {
 	root, err := toolchain.Root()
 	if err != nil {
 		t.Fatal(err)
 	}
-	pages, err := filepath.Glob(filepath.Join(root, "docs", "*.md"))
-	if err != nil || len(pages) == 0 {
-		t.Fatalf("the manual has no pages: %v", err)
-	}
-	for _, page := range append(pages, filepath.Join(root, "README.md")) {
-		text, err := os.ReadFile(page)
-		if err != nil {
-			t.Fatal(err)
+	texts = map[string]string{}
+	for _, pattern := range []string{"*.md", "docs/*.md", "docs/*/*.md"} {
+		names, err := fs.Glob(os.DirFS(root), pattern)
+		if err != nil || len(names) == 0 {
+			t.Fatalf("no page matches %s: %v", pattern, err)
 		}
-		t.Run(filepath.Base(page), func(t *testing.T) {
+		for _, name := range names {
+			text, err := os.ReadFile(filepath.Join(root, name))
+			if err != nil {
+				t.Fatal(err)
+			}
+			texts[name] = string(text)
+		}
+	}
+	return root, texts
+}
+
+func forEachPage(t *testing.T, check func(t *testing.T, root, text string)) {
+	root, texts := pages(t)
+	for name, text := range texts {
+		t.Run(strings.TrimPrefix(name, "docs/"), func(t *testing.T) {
 			t.Parallel()
-			check(t, root, string(text))
+			check(t, root, text)
 		})
 	}
 }

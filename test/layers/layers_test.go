@@ -1,4 +1,4 @@
-// Package layers holds the imports to the design in docs/architecture.md.
+// Package layers holds the imports to the design in docs/internals/architecture.md.
 package layers
 
 import (

@@ -34,7 +34,7 @@ var (
 	errorFinding  = regexp.MustCompile(`(?m)\.(cu|h):\d+: error: .* \[[a-z][a-z-]+\]$`)
 )
 
-// program is a source file, and the directives in it. docs/testing.md lists them.
+// program is a source file, and the directives in it. docs/internals/testing.md lists them.
 type program struct {
 	path string
 	says map[string][]string

@@ -11,7 +11,7 @@ import (
 	"github.com/twincc/twincc/internal/compiler/toolchain"
 )
 
-// The releases that the tests cover. docs/compilers.md has the table.
+// The releases that the tests cover. docs/reference/compilers.md has the table.
 const (
 	oldestForGPUs, newestForGPUs = 18, 23
 	// firstWithSpeedUps has -gomit-unreferenced-methods. From it on, the line tables that twincc derives have been compared with clang's.

@@ -9,7 +9,7 @@ import (
 	"github.com/twincc/twincc/internal/compiler/toolchain"
 )
 
-// testedReleases are those that `make test` and `make test-versions` cover. docs/compilers.md has the table.
+// testedReleases are those that `make test` and `make test-versions` cover. docs/reference/compilers.md has the table.
 const testedReleases = "11.8 12.0 12.1 12.2 12.4 12.6 12.8 12.9 13.0 13.1 13.2 13.3"
 
 // identify describes the toolchain behind a plan whose programs have been located.

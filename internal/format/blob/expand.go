@@ -15,7 +15,7 @@ import (
 	"github.com/twincc/twincc/internal/format"
 )
 
-// The limits on decompression, which docs/check.md states.
+// The limits on decompression, which docs/reference/check.md states.
 const (
 	// A stream, and all streams of a file together, may expand to slack plus maxRatio times their stored size.
 	slack    = 128 << 20

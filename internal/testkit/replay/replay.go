@@ -2,7 +2,7 @@
 //
 // A stand-in takes the place of each tool, and finds its answer by the words and files that it is given, in whatever
 // order it is asked. A script sees only command lines, messages and files, and so outlives changes to twincc's insides.
-// docs/testing.md shows how to write one.
+// docs/internals/testing.md shows how to write one.
 package replay
 
 import (
