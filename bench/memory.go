@@ -33,7 +33,7 @@ func (b bench) compareMemory() error {
 		return err
 	}
 	ninja := tools.Command("", "ninja").Path
-	nvcc := append(nvccCompilers(workload{targets: []string{"sm_80"}})[0].command, "--expt-relaxed-constexpr", "-I"+tools.Get("CUTLASS_INCLUDE"))
+	nvcc := slices.Concat(nvccCompilers(workload{targets: []string{"sm_80"}})[0].command, []string{"--expt-relaxed-constexpr", "-I" + tools.Get("CUTLASS_INCLUDE")})
 	m := memoryBench{b, ninja, nvcc}
 	for _, table := range []func() error{m.ownProcess, m.twoAtOnce, m.mixed} {
 		if err := table(); err != nil {

@@ -81,7 +81,7 @@ func (h *host) deviceVariables(ctx context.Context, symbols []string) ([]string,
 func (h *host) doubtOfVariables(ctx context.Context, object []byte, registrar *device) (string, error) {
 	symbols, undefined, err := hostside.Symbols(object)
 	if err != nil {
-		return "twincc cannot read its symbols: " + err.Error(), nil
+		return "twincc cannot read its symbols: " + err.Error(), nil //nolint:nilerr // The doubt leads to a survey, which reports it.
 	}
 	h.undefined = undefined
 	if !registrar.differs {

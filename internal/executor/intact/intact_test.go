@@ -34,7 +34,7 @@ func TestEveryCutIsSeen(t *testing.T) {
 			t.Fatalf("%s: %v", name, err)
 		}
 		var passed []int
-		for length := range len(data) {
+		for length := range data {
 			if Check("tool", name, data[:length]) == nil {
 				passed = append(passed, length)
 			}

@@ -32,7 +32,7 @@ func (u *unit) Annotate(ctx context.Context, _ []finding.Finding) (*family.HostC
 // of that kernel fail, and reads the compiler's notes on the error.
 func (u *unit) instantiations(ctx context.Context, kernel string) (chain []family.Reference) {
 	const mark = "__twincc_trace"
-	codes := strings.ReplaceAll(strings.Trim(fmt.Sprint([]byte(kernel)), "[]"), " ", ", ")
+	codes := strings.ReplaceAll(strings.Trim(fmt.Sprintf("%d", []byte(kernel)), "[]"), " ", ", ")
 	assertion := fmt.Sprintf(`static_assert(!__is_same(Stable, %[1]s<%[2]s>) && !__is_same(Found, %[1]s<%[2]s>), %[3]q); `, textProbe, codes, mark)
 	edits := cc1.Edits{}
 	for path, text := range u.Host.Edits() {
