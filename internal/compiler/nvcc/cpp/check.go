@@ -18,6 +18,7 @@ import (
 	"github.com/twincc/twincc/internal/action"
 	"github.com/twincc/twincc/internal/action/reason"
 	"github.com/twincc/twincc/internal/compiler/prefix"
+	"github.com/twincc/twincc/internal/source/includes"
 	"github.com/twincc/twincc/internal/spill"
 )
 
@@ -50,7 +51,7 @@ func (p *preprocessor) check(ctx context.Context, cut int, h *action.Header, sam
 	if why := p.Misfit(cut, h); why.Exists() {
 		return d, why
 	}
-	probe, err := probeFor(h.Files)
+	probe, err := probeFor(h.Files, strings.Join(p.action.Reads.Source.Macros, "\n")+"\n"+p.levels[cut].Text())
 	if err != nil {
 		return d, err
 	}
@@ -100,20 +101,30 @@ func spelledAs(files, list []string) (spelled []string, extra string) {
 
 const probeMark = "__twincc_probe"
 
-// probeFor looks in the headers for what -imacros would miss, as it expands no macro outside directives. It returns a text that shows
-// the state of __COUNTER__ and of the macros that _Pragma may have pushed, or "" if the headers mention neither.
-func probeFor(files []string) (string, error) {
-	if prefix.MentionsWord(files, "__BASE_FILE__", "__INCLUDE_LEVEL__") {
+// probeFor looks for what -imacros would miss, as it expands no macro outside directives. It reads the headers, and the definitions
+// that flags and the level's own directives give them. It returns a text that shows the state
+// of __COUNTER__ and of the macros that _Pragma may have pushed or popped, or "" if nothing mentions either.
+func probeFor(files []string, definitions string) (string, error) {
+	placeMacros := []string{"__BASE_FILE__", "__INCLUDE_LEVEL__"}
+	if prefix.MentionsWord(files, placeMacros...) || slices.ContainsFunc(placeMacros, includes.Text(definitions).Mentions) {
 		return "", reason.New(reason.Text, "its headers use __BASE_FILE__ or __INCLUDE_LEVEL__")
+	}
+	texts := func(yield func(name, text string) bool) {
+		for _, path := range files {
+			data, _ := os.ReadFile(path)
+			if !yield(path, spill.AsString(data)) {
+				return
+			}
+		}
+		yield("a macro", definitions)
 	}
 	unprinted := regexp.MustCompile(`\(\s*"?(once|GCC poison|GCC system_header)\b`)
 	var probe strings.Builder
 	counts := false
-	for _, path := range files {
-		data, _ := os.ReadFile(path)
-		text := spill.AsString(data)
+	for path, text := range texts {
 		counts = counts || strings.Contains(text, "__COUNTER__")
 		for line := range strings.Lines(text) {
+			line = strings.ReplaceAll(line, "pop_macro", "push_macro")
 			if !strings.Contains(line, "Pragma") && !strings.Contains(line, "PRAGMA") && !strings.Contains(line, "push_macro") {
 				continue
 			}
