@@ -124,7 +124,24 @@ func mayDeclare(s *cpptext.Stream, name int) bool {
 		before--
 	}
 	isType := s.IsIdentifier(before) && !s.Is(before, "return", "delete", "else", "case", "throw") || s.Is(before, ">")
-	return isType && s.Is(name+1, "=", ";", ",", ")", "{", "[", "(", ":")
+	// It may also follow another name in a declaration, or be a lambda's capture.
+	isInList := s.Is(before, ",", "[") && s.Is(name+1, "=", ";", "{") && !s.Is(name+2, "=")
+	return isType && s.Is(name+1, "=", ";", ",", ")", "{", "[", "(", ":") || isInList || isBinding(s, name)
+}
+
+// isBinding reports whether a name is one of those in "auto [a, b]".
+func isBinding(s *cpptext.Stream, name int) bool {
+	at := name - 1
+	for s.Is(at, ",") && s.IsIdentifier(at-1) {
+		at -= 2
+	}
+	return s.Is(at, "[") && s.Is(at-1, "auto", "const", "&")
+}
+
+// mayQualify reports whether a class's name may stand for the class of a method: as it is, as a macro's argument, or through an alias.
+func mayQualify(s *cpptext.Stream, name int) bool {
+	return s.Is(name+1, ":") && s.Is(name+2, ":") || s.Is(name-1, "(", ",") && s.Is(name+1, ")", ",") ||
+		s.Is(name-1, "typedef") || s.Is(name-1, "=") && s.Is(name+1, ";")
 }
 
 // unusedField returns a field of which a compile without the header might warn, or "". The files are those that it reads after the header.
@@ -132,13 +149,13 @@ func (pre *preamble) unusedField(files []string, read func(path string) string, 
 	if len(pre.Lost.OpenClasses) == 0 {
 		return ""
 	}
-	// qualifies has each identifier in the files, and tells whether "::" follows it somewhere.
+	// qualifies has each identifier in the files, and tells whether a method may be defined under it.
 	qualifies := map[string]bool{}
 	for _, path := range files {
 		s := cpptext.NewStream(read(path))
 		for at := range s.Len() {
 			if s.IsIdentifier(at) {
-				qualifies[s.Text(at)] = qualifies[s.Text(at)] || s.Is(at+1, ":") && s.Is(at+2, ":")
+				qualifies[s.Text(at)] = qualifies[s.Text(at)] || mayQualify(s, at)
 			}
 		}
 	}

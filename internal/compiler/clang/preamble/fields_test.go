@@ -1,0 +1,33 @@
+package preamble
+
+import (
+	"testing"
+
+	"github.com/twincc/twincc/internal/action"
+	"github.com/twincc/twincc/internal/compiler/prefix"
+)
+
+// Clang warns of Solver::blocks in each source that is marked true.
+func TestUnusedField(t *testing.T) {
+	const header = "class Solver { int blocks; public: int step(); };"
+	for source, want := range map[string]bool{
+		"int Solver::step() { return blocks; }":                                    false,
+		"int Solver::step() { return f(1, blocks) + a[blocks]; }":                  false,
+		"int run(Solver &s) { return s.step(); }":                                  false,
+		"int Solver::step() { return 1; }":                                         true,
+		"int Solver::step() { int threads = 1, blocks = 2; return blocks; }":       true,
+		"int Solver::step() { int threads, blocks; f(&blocks); return blocks; }":   true,
+		"int Solver::step() { int threads{1}, blocks{2}; return blocks; }":         true,
+		"int Solver::step() { auto [blocks, threads] = shape(); return blocks; }":  true,
+		"int Solver::step() { auto &[threads, blocks] = shape(); return blocks; }": true,
+		"int Solver::step() { return [blocks = 1] { return blocks; }(); }":         true,
+		"#define STUB(T) int T::step() { return 0; }\nSTUB(Solver)":                true,
+		"using S = Solver; int S::step() { return 0; }":                            true,
+	} {
+		pre := &preamble{Header: &action.Header{}}
+		pre.Parts, pre.Lost.OpenClasses = []prefix.Part{{Path: "k.cu"}}, readHeaderCode("# 1 \"a.h\"\n"+header).openClasses()
+		if got := pre.unusedField([]string{"k.cu"}, func(string) string { return source }, nil); (got != "") != want {
+			t.Errorf("%s: got %q", source, got)
+		}
+	}
+}
