@@ -245,8 +245,9 @@ func (g *Guess) Doubt(read []string) string {
 			}
 		}
 	}
+	fragments := slices.Collect(maps.Keys(pieces))
 	for _, operator := range g.operators {
-		if includes.CanPaste(operator, pieces) {
+		if includes.MayPaste(fragments, []string{operator}) {
 			return "macros could paste " + operator + " together"
 		}
 	}
