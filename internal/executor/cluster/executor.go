@@ -18,7 +18,6 @@ import (
 	"github.com/twincc/twincc/internal/executor/cluster/headers"
 	"github.com/twincc/twincc/internal/executor/cluster/sandbox"
 	"github.com/twincc/twincc/internal/executor/reapi"
-	"github.com/twincc/twincc/internal/loader"
 	"github.com/twincc/twincc/internal/tasks"
 )
 
@@ -60,7 +59,7 @@ type Executor struct {
 	// storage is nil until an action that holds finding has found it.
 	storage atomic.Pointer[reapi.Client]
 	finding sync.Mutex
-	// libraries has those that each tool loads.
+	// libraries has those of each tool that can change its output.
 	libraries tasks.Memo[string, []string]
 
 	mutex  sync.Mutex
@@ -188,19 +187,6 @@ func (e *Executor) requestFor(ctx context.Context, a action.Action) (sandbox.Req
 		r.Tools = append(r.Tools, library)
 	}
 	return r, err
-}
-
-// librariesOf lists all that some tools load. The system's count too: compilers fold constants with libm and MPFR.
-func (e *Executor) librariesOf(tools []string) []string {
-	var all []string
-	for _, tool := range tools {
-		all = append(all, e.libraries.Get(tool, func() []string {
-			paths, _ := loader.System().Libraries(tool)
-			return paths
-		})...)
-	}
-	slices.Sort(all)
-	return slices.Compact(all)
 }
 
 func (e *Executor) addFile(r *sandbox.Request, path string) error {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/twincc/twincc/internal/action"
 	"github.com/twincc/twincc/internal/executor/cluster/sandbox"
+	"github.com/twincc/twincc/internal/loader"
 )
 
 // knownSum is what cksum printed for a file, which holds while the file's stamp does.
@@ -62,4 +63,31 @@ func (e *Executor) runCksum(ctx context.Context, paths []string, into map[string
 		into[path] = knownSum{stamps[i], sums[i]}
 	}
 	return nil
+}
+
+// neutralLibraries only run a program, or serve parts of it that a compile never reaches. A worker may have other builds of them.
+const neutralLibraries = "ld-linux libc. libpthread. libdl. librt. libutil. libgcc_s. libstdc++. " +
+	"libtinfo libncurses libedit. libbsd. libmd. libffi. libxml2. libicu libiconv. liblzma. libz3."
+
+// canChangeOutput reports whether another build of a library could make a tool write other bytes.
+func canChangeOutput(tool, library string) bool {
+	name := filepath.Base(library)
+	// LLVM, cicc and ptxas fold calls such as sin(1.0) with libm, whose last bits vary. GCC uses MPFR, and cudafe++ folds none.
+	if strings.HasPrefix(name, "libm.") {
+		return !slices.Contains([]string{"cc1plus", "cudafe++"}, filepath.Base(tool))
+	}
+	return !slices.ContainsFunc(strings.Fields(neutralLibraries), func(start string) bool { return strings.HasPrefix(name, start) })
+}
+
+// librariesOf lists the libraries that a worker must have as they are here, to run some tools.
+func (e *Executor) librariesOf(tools []string) []string {
+	var all []string
+	for _, tool := range tools {
+		all = append(all, e.libraries.Get(tool, func() []string {
+			paths, _ := loader.System().Libraries(tool)
+			return slices.DeleteFunc(paths, func(library string) bool { return !canChangeOutput(tool, library) })
+		})...)
+	}
+	slices.Sort(all)
+	return slices.Compact(all)
 }
