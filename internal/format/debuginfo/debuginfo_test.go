@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/twincc/twincc/internal/format"
+	"github.com/twincc/twincc/internal/format/elffile"
 	"github.com/twincc/twincc/internal/model/entity"
 )
 
@@ -43,6 +44,9 @@ func FuzzDebugInformation(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
 		_, _ = Declarations(data, func(string) bool { return true })
+		if file, err := elffile.Parse(data); err == nil {
+			_, _ = ReadRecords(file, func(string) bool { return true }, nil)
+		}
 		for _, kind := range []format.Kind{format.Cubin, format.PTX} {
 			if lines, _ := FirstLines(kind, data); len(lines) > len(data) {
 				t.Errorf("%d functions in %d bytes", len(lines), len(data))
