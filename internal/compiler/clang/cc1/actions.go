@@ -99,7 +99,7 @@ func SourceOf(job plan.Job) *action.Source {
 		Path: job.Input(), Folders: slices.Concat(search.User, search.System), Names: job.Values("-include", "-imacros"),
 		Macros: job.Values("-D*"), FixedClock: job.Has("-source-date-epoch"),
 		Preprocess: func(args []string) []string {
-			return plan.Job(args).Without(slices.Concat(plan.Actions, DependencyFlags, ReportFlags)...).With("-E", "-P", "-w").WithOutput("-")
+			return plan.Job(args).Without(slices.Concat(plan.Actions, DependencyFlags, ReportFlags, []string{"-Eonly"})...).With("-E", "-P", "-w").WithOutput("-")
 		},
 	}
 }
