@@ -75,7 +75,8 @@ func TestFaultsCostOneWarning(t *testing.T) {
 			p.write("second/value.h", "#define VALUE 2\n")
 			_, next := p.run(p.env)
 			p.expect(next, "runs here")
-			if count := strings.Count(said+next, "warning"); count != 1 {
+			// An action that the server had queued before its fault may say so as well.
+			if count := strings.Count(said+next, "warning") - strings.Count(said+next, "in the queue of"); count != 1 {
 				t.Errorf("%d warnings for two files\n%s%s", count, said, next)
 			}
 		})
