@@ -25,7 +25,7 @@ func cacheCommand() *cobra.Command {
 	})
 	cmd := &cobra.Command{
 		Use:   "cache",
-		Short: "Show where the time of a build went, explain a miss, trim or clear the cache",
+		Short: "Show the cache's hits and misses, explain a miss, or trim or clear it",
 		Long: "The cache is in $TWINCC_CACHE_DIR, or else in twincc under $XDG_CACHE_HOME or ~/.cache.\n" +
 			"$TWINCC_CACHE_SIZE bounds it (" + defaultCacheSize + " by default), and TWINCC_CACHE=off turns it off.",
 		Example: "  twincc cache zero && make && twincc cache\n  twincc cache why src/scan.cu\n  twincc cache trim 1GB\n  twincc cache clear",
@@ -36,10 +36,10 @@ func cacheCommand() *cobra.Command {
 		cmd.AddCommand(sub)
 		return sub
 	}
-	for _, reporting := range []*cobra.Command{cmd, add("stats", "Show the time spent and saved, and why", cobra.NoArgs, stats)} {
+	for _, reporting := range []*cobra.Command{cmd, add("stats", "Show the hits and misses, the reasons for them, and the time saved", cobra.NoArgs, stats)} {
 		reporting.Flags().BoolVar(&asJSON, "json", false, "print the statistics as JSON")
 	}
-	add("why FILE", "Say why the last build of a source missed, or had no preamble", cobra.ExactArgs(1), withCache(showVerdict))
+	add("why FILE", "Say why a source file missed the cache, or used no precompiled header (preamble)", cobra.ExactArgs(1), withCache(showVerdict))
 	add("zero", "Reset the statistics, and keep the entries", cobra.NoArgs, withCache(zeroStats))
 	add("trim [SIZE]", "Remove the least recently used entries, down to SIZE or the limit", cobra.MaximumNArgs(1), withCache(trim))
 	add("clear", "Remove every entry and reset the statistics", cobra.NoArgs, withCache(clearCache))

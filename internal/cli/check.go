@@ -27,8 +27,9 @@ func newCheck() *cobra.Command {
 	var c checkCommand
 	cmd := &cobra.Command{
 		Use:   "check PATH...",
-		Short: "Check that binaries hold the GPU code that their host code registers",
-		Long: `Compares each fat binary, on each target, with what the host registers for it.
+		Short: "Check that binaries have every kernel and variable that their host code asks for",
+		Long: `Looks up each kernel and device variable that the host code registers in the code for each GPU,
+and looks for faults between the files.
 A path is an executable, library, object, archive, device image or directory, for Linux or Windows,
 or a package: a wheel, .conda, .deb, .rpm, zip file or tar file. The path - is standard input.
 Nothing is run, and no toolchain or GPU is needed.

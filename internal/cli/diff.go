@@ -25,8 +25,8 @@ func newDiff() *cobra.Command {
 		Use:   "diff A B",
 		Short: "Show how the GPU code of two builds differs",
 		Long: `Compares the targets, names, layouts, code, size and resources of two builds, file by file.
-It says which GPUs and drivers the second has lost, and sums up the rest by cause and by template. Where names differ only by a unit id, an inode or a
-temporary name, it says so.
+It says which GPUs and drivers can run A but not B, and sums up the rest by cause and by template.
+Names that differ only by a hash or a temporary file's name are reported as renamed.
 
 Exit status: 0 the same GPU code, 1 different, 2 unreadable input or bad usage.
 With --max-growth or --fail-on: 0 within every threshold, 1 beyond one.`,

@@ -15,8 +15,8 @@ func explainCommand() *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
 		Use:   "explain [flags] COMPILER ARGS...",
-		Short: "Show each kernel, variable and function of a file, and what twincc does to it",
-		Example: "  twincc explain clang++ --offload-arch=sm_90 -c scan.cu\n" +
+		Short: "List the kernels, variables and functions of a source file, and twincc's repairs",
+		Example: "  twincc explain nvcc -arch=sm_90 -c scan.cu\n" +
 			"  twincc explain --filter scan --json clang++ --offload-arch=sm_90 -c scan.cu",
 		Args: cobra.MinimumNArgs(1),
 		RunE: func(_ *cobra.Command, command []string) error {
@@ -44,7 +44,7 @@ func explainCommand() *cobra.Command {
 		},
 	}
 	cmd.Flags().SetInterspersed(false)
-	cmd.Flags().StringVar(&filter, "filter", "", "show only the names that hold `TEXT`")
+	cmd.Flags().StringVar(&filter, "filter", "", "show only the names that contain `TEXT`")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "write JSON")
 	return cmd
 }

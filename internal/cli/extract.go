@@ -17,7 +17,7 @@ func newExtract() *cobra.Command {
 	var options offload.ExtractOptions
 	cmd := &cobra.Command{
 		Use:   "extract PATH...",
-		Short: "Write out the device images in binaries",
+		Short: "Write out the cubins, PTX and other GPU code in binaries",
 		Long: `Writes each image, decompressed, to DIR/TARGET/FILE.NUMBER.EXTENSION, and prints the paths.
 NUMBER is the one that ls gives the fat binary.`,
 		Example: `  twincc extract -o images libfoo.so

@@ -33,7 +33,7 @@ func newList() *cobra.Command {
 	var c listCommand
 	cmd := &cobra.Command{
 		Use:   "ls PATH...",
-		Short: "List the images, kernels and variables in binaries",
+		Short: "List the GPU code, kernels and variables in binaries",
 		Long: `Lists each fat binary with its images, their kernels and variables, and totals by target.
 Sizes are in bytes. A kernel's size is that of its code. Machine code also shows its
 registers, stack, spills, and shared and constant memory.`,

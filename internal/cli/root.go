@@ -60,12 +60,14 @@ func newRoot() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "twincc [flags] COMPILER ARGS...",
 		Short: "Make a compiler's host and GPU passes agree, and audit finished binaries",
-		Long: "Put twincc before the compiler. It gives every kernel and device variable one identity\n" +
-			"on the host and on each GPU, or refuses with both sides shown.",
-		Example: "  twincc clang++ --offload-arch=sm_90 -O2 -c scan.cu\n" +
+		Long: "Put twincc before nvcc, clang++, hipcc or icpx. Where the host and a GPU disagree about a kernel or\n" +
+			"a variable, it repairs the object, or stops and shows both sides. It also caches the compile.\n" +
+			"The commands check, runs, ls, size, diff, extract and shrink read finished binaries, with no toolkit or GPU.",
+		Example: "  twincc nvcc -arch=sm_90 -O2 -c scan.cu\n" +
 			"  twincc -v --warn layout-mismatch clang++ -x hip --offload-arch=gfx90a -c scan.cpp\n" +
-			"  cmake -B build -DCMAKE_CUDA_COMPILER=clang++ -DCMAKE_CUDA_COMPILER_LAUNCHER=twincc\n" +
-			"  twincc check build/libscan.so",
+			"  cmake -B build -DCMAKE_CUDA_COMPILER_LAUNCHER=twincc\n" +
+			"  twincc check build/libscan.so\n" +
+			"  twincc runs --here foo.whl",
 		Version:       version(),
 		Args:          cobra.ArbitraryArgs,
 		SilenceErrors: true, SilenceUsage: true,

@@ -27,9 +27,9 @@ func newRuns() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "runs PATH...",
 		Short: "Show which GPUs and drivers can run each package, or whether this machine can",
-		Long: `Gives a verdict for each package: which GPUs run it, from which driver, and what they lack or must compile.
+		Long: `Says which GPUs run each package, which driver they need, and which kernels they lack or must compile.
 A table of files against GPUs follows. A path may be a file, a package, a Python or conda
-environment, or a saved container image. Without --gpu or --here it shows common GPUs, and only informs.
+environment, or a saved container image. Without --gpu or --here it shows common GPUs.
 
 Exit status: 0, or 1 if a GPU that was named or found is not known to run every package, or
 --driver is too old for the code; 2 unreadable input, no GPU on this machine, or bad usage.`,
@@ -43,9 +43,9 @@ Exit status: 0, or 1 if a GPU that was named or found is not known to run every 
 	}
 	flags := cmd.Flags()
 	flags.StringArrayVar(&c.gpus, "gpu", nil, "the `GPUS` to show, as in sm_80,9.0,H100,gfx90a")
-	flags.StringVar(&c.driver, "driver", "", "judge for this `VERSION` of NVIDIA's driver, as in 535.104.05, or for CUDA 12.4's")
-	flags.BoolVar(&c.here, "here", false, "judge for this machine's GPUs and driver")
-	flags.BoolVar(&c.all, "all", false, "list every failing file and every lacking or hollow kernel, and with --here the table too")
+	flags.StringVar(&c.driver, "driver", "", "assume this `VERSION` of NVIDIA's driver, as in 535.104.05, or its CUDA version, as in 12.4")
+	flags.BoolVar(&c.here, "here", false, "use this machine's GPUs and driver")
+	flags.BoolVar(&c.all, "all", false, "list every failing file and every missing or hollow (compiled out) kernel, and with --here the table too")
 	flags.BoolVar(&c.json, "json", false, "print JSON")
 	c.input.addFlags(cmd)
 	return cmd

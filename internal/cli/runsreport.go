@@ -187,10 +187,10 @@ func (p runsPrinter) detailsOf(pkg string, c runs.Cell) (lines []string) {
 		lines = append(lines, "to fix: "+c.Advice)
 	}
 	if c.ForOthers > 0 && p.isAsked {
-		lines = append(lines, "keeps "+counted(c.ForOthers, "fat binary")+" for other GPUs, and is taken to choose among them")
+		lines = append(lines, "keeps "+counted(c.ForOthers, "fat binary")+" for other GPUs, and presumably chooses among them at run time")
 	}
 	if len(c.ExtrasFor) > 0 {
-		lines = append(lines, "also loads images by itself, which are only for "+strings.Join(c.ExtrasFor, ", ")+", and is taken to do without them")
+		lines = append(lines, "also loads images by itself, which are only for "+strings.Join(c.ExtrasFor, ", ")+", and presumably runs without them")
 	}
 	return slices.Concat(lines, p.kernels("lacks", "kernel", c.Lacks), p.kernels("has", "hollow kernel", c.Hollow))
 }

@@ -40,16 +40,16 @@ With neither flag, shows what each choice would save.
 
 A vendor's licence may forbid passing on a modified copy of its library.`,
 		Example: `  twincc shrink libfoo.so
-  twincc shrink --gpu H100 libfoo.so -o small/libfoo.so
-  twincc shrink --gpu "8.0;9.0" --compress dist/foo-1.0-py3-none-linux_x86_64.whl -o small/`,
+  twincc shrink --gpu H100 libfoo.so -o libfoo-h100.so
+  mkdir small && twincc shrink --gpu "8.0;9.0" --compress dist/foo-1.0-py3-none-linux_x86_64.whl -o small/`,
 		Args:                  needs(1, 1, "one file or folder"),
 		DisableFlagsInUseLine: true,
 		RunE:                  c.run,
 	}
 	flags := cmd.Flags()
 	flags.StringArrayVar(&c.gpus, "gpu", nil, "keep only the code that these `GPUS` would use")
-	flags.BoolVar(&c.compress, "compress", false, "compress the code as far as it goes; this may raise the oldest driver")
-	flags.FuncP("output", "o", "write to `OUTPUT`", func(path string) error {
+	flags.BoolVar(&c.compress, "compress", false, "compress the code with zstd; it may then need a newer driver")
+	flags.FuncP("output", "o", "write to `OUTPUT`; if INPUT is a file, this may be an existing folder", func(path string) error {
 		c.output, c.outputFirst = path, flags.NArg() == 0
 		return nil
 	})

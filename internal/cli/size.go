@@ -33,7 +33,7 @@ func newSize() *cobra.Command {
 	var c sizeCommand
 	cmd := &cobra.Command{
 		Use:   "size PATH...",
-		Short: "Show what takes the room in GPU code",
+		Short: "Show why the GPU code in binaries is so large",
 		Long: `Divides the stored and the unpacked bytes of GPU code by template, by target and by
 source file, and shows the bytes lost to kernels and variables that several objects hold.`,
 		Example: `  twincc size libfoo.so

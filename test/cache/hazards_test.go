@@ -29,7 +29,7 @@ func TestHeadersThatNoPreambleCanHold(t *testing.T) {
 			"const char *v() { return base(); }\n", "use __BASE_FILE__",
 		},
 		"lambda in an initializer": {
-			"struct Job { void (*run)(); };\nstatic Job first{[] {}};\n", "Job second{[] {}};\n", "does not compile after it",
+			"struct Job { void (*run)(); };\nstatic Job first{[] {}};\n", "Job second{[] {}};\n", "does not compile with the precompiled header",
 		},
 		"lambda that is only counted": {"static auto unused = [] {};\n", "void (*run)() = [] {};\n", "lambda at namespace scope"},
 		"unnamed types": {
@@ -166,8 +166,8 @@ func TestPreambleEndsInsideTheFirstHeader(t *testing.T) {
 		t.Run(clang, func(t *testing.T) {
 			t.Parallel()
 			p := newLibrary(t, clang)
-			p.buildAsClang("a", noPreamble+"nothing shows yet")
-			p.buildAsClang("b", noPreamble+"nothing shows yet")
+			p.buildAsClang("a", noPreamble+"too few compiles")
+			p.buildAsClang("b", noPreamble+"too few compiles")
 			p.buildAsClang("c", "made a preamble for host", "made a preamble for sm_75", hostPreamble, gpuPreamble)
 			p.buildAsClang("k", hostPreamble, gpuPreamble)
 			p.replace("second/b.h", "int unused;", "int idle;")

@@ -14,7 +14,7 @@ func TestPreambleYieldsToAForgottenVariable(t *testing.T) {
 	p.warm()
 	p.write("k.cu", source+"void f() { touch(); }\n")
 	// Plain clang's object is no reference here, since each file keeps its own shadow of an inline variable under twincc.
-	for _, words := range []string{discarded + "it may have forgotten", noPreamble + "an earlier build found"} {
+	for _, words := range []string{discarded + "the precompiled header may hide", noPreamble + "an earlier build found"} {
 		object, said := p.build()
 		p.expect(said, words)
 		if object != p.uncached() || !strings.Contains(object, "__cudaRegisterVar") {
@@ -117,7 +117,7 @@ func TestPreambleKeepsUnitSuffix(t *testing.T) {
 	p.warm()
 	p.write("k.cu", source+"#if HOST_ONLY\nvoid f() { touch(); }\n#endif\n")
 	warm, said := p.build()
-	p.expect(said, discarded+"it may have forgotten")
+	p.expect(said, discarded+"the precompiled header may hide")
 	p.env = p.env.With("TWINCC_CACHE", "off")
 	if cold, _ := p.build(); cold != warm || !strings.Contains(warm, "_ZL4hits__static__") {
 		t.Fatal("the object depends on the cache, or the variable has no suffix")

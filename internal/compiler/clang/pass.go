@@ -151,7 +151,7 @@ func (p *Pass) WithAction(flag string) plan.Job {
 
 // SecondRunFailed is the error of a run that twincc added, after the user's own had succeeded.
 func (p *Pass) SecondRunFailed(result action.Result) error {
-	return family.Unverifiable("a second look at the " + p.Name + " pass failed (" + action.FirstError(result.Stderr) + ")")
+	return family.Unverifiable("a compile that twincc added for the " + p.Name + " pass failed (" + action.FirstError(result.Stderr) + ")")
 }
 
 // Locate returns a file that the side opened under the name that positions give it.

@@ -6,7 +6,7 @@ import (
 )
 
 // ErrNothingToAgree hands a command or a source to the compiler as it is.
-var ErrNothingToAgree = errors.New("nothing to agree on")
+var ErrNothingToAgree = errors.New("there are no host and GPU passes to compare")
 
 // ErrExpectedToFail goes with ErrNothingToAgree for a command with GPU sources that the compiler rejected when it was asked for its jobs.
 // If the command then succeeds, the user must be told that nothing was checked.

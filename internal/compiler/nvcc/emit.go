@@ -124,7 +124,7 @@ func (u *unit) emitObject(ctx context.Context, compiled []map[string][]byte, stu
 			return patched, u.journal.keep(dryrun.Folder+"/"+u.plan.Host.Translate.Value(dryrun.StubFlag), []byte(stub))
 		}
 	}
-	u.Tell("the host's side is compiled around the finished fat binary, which cannot be put into its object")
+	u.Tell("compiling the host code again with the finished GPU code, because its object cannot be patched")
 	last := h.compileAction(step, h.translated, stub, files)
 	// Side files are named after the object, and the object may name them.
 	if u.hasForeignHostFlag {

@@ -56,7 +56,7 @@ func (d *device) doubtOfHost() string {
 		return "a lambda captures other variables on " + d.name
 	}
 	if at := slices.IndexFunc(d.exports, (*export).hasUnknownLayout); at >= 0 {
-		return "the layouts in " + d.exports[at].name.Declared + " cannot be told from cicc's C"
+		return "cicc's output does not show the layout of the types in " + d.exports[at].name.Declared
 	}
 	return ""
 }
@@ -76,7 +76,7 @@ func (d *device) guards() (text, doubt string) {
 		}
 	}
 	if len(guards.Unguarded) > 0 {
-		return "", "no assertion can ask for all the members of " + guards.Unguarded[0].Name
+		return "", "a static assertion cannot check all the members of " + guards.Unguarded[0].Name
 	}
 	return guards.String(), ""
 }
@@ -118,9 +118,9 @@ func (h *host) checkGuards(ctx context.Context, stub string, registrar *device) 
 	case err != nil:
 		return "", err
 	case r.Failed():
-		return "it does not compile with the GPU's layouts: " + r.why(), nil
+		return "an assertion that it matches the GPU failed: " + r.why(), nil
 	case hostside.HasMissingStub(r.Outputs[0]):
-		return "it uses an instance of a kernel that has no stub", nil
+		return "it uses an instance of a kernel template that nvcc did not register", nil
 	}
 	doubt, err = h.doubtOfVariables(ctx, r.Outputs[0], registrar)
 	if doubt == "" {

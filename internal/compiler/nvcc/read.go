@@ -68,7 +68,7 @@ func (u *unit) hostUses(ctx context.Context) ([]*hostUse, error) {
 }
 
 func (u *unit) turnToSurvey(doubt string) {
-	u.Tell("the host's side is surveyed, because " + doubt)
+	u.Tell("compiling the host code again with debug information to compare it, because " + doubt)
 	u.isSurveyed = true
 }
 

@@ -57,7 +57,7 @@ func (a *agreement) resolve(pairings []*agree.Pairing, ds devices) (findings []f
 			const reason = "given a stub for its definition, whose parameters differ in const from its declaration's"
 			a.repairs.Add(e, entity.Repair{Reasons: []string{reason}})
 		case use.export != nil && use.export.renumbered:
-			a.repairs.Add(e, entity.Repair{Reasons: []string{"its stub renumbered, because " + use.export.device.name + " counts other lambdas"}})
+			a.repairs.Add(e, entity.Repair{Reasons: []string{"renumbered, because " + use.export.device.name + " numbers its lambdas differently"}})
 		}
 	}
 	a.writeStubs(ds)

@@ -134,7 +134,7 @@ func TestEachChangeMissesOnce(t *testing.T) {
 			if c.setUp != nil {
 				c.setUp(w)
 			}
-			w.expect("ran", "has not been built")
+			w.expect("ran", "no earlier build")
 			w.expect("file", "cache hit")
 			c.change(w)
 			w.expect("ran", c.named)
@@ -209,7 +209,7 @@ func TestActionHitsWhereItsFileDoesNot(t *testing.T) {
 func TestWhatIsNeverReused(t *testing.T) {
 	header := func(text string) func(*world) { return func(w *world) { w.write("second/h.h", text) } }
 	cases := map[string]func(*world){
-		"has not been built": func(w *world) { w.status = 1 },
+		"no earlier build": func(w *world) { w.status = 1 },
 		"because of a flag":  func(w *world) { w.uncacheable = "of a flag" },
 		"reads who knows":    func(w *world) { w.change = func(a *action.Action) { a.Reads.Unknown = "reads who knows" } },
 		"during the compile": func(w *world) { w.during = func() { w.write("second/h.h", "2") } },

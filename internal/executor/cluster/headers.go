@@ -24,7 +24,7 @@ func (j *job) runOnSentHeaders(ctx context.Context, r sandbox.Request) (action.R
 	guessed := r
 	guessed.Files = slices.Concat(r.Files, guess.Files)
 	result, err := j.run(ctx, guessed)
-	doubt := "it failed on a guess at them"
+	doubt := "its compile failed with the headers that twincc had sent"
 	if err == nil {
 		// Flags name some files that the list has, such as those of the sanitizers.
 		doubt = guess.Doubt(withoutKnown(result.Headers, r))

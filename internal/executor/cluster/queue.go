@@ -106,7 +106,7 @@ func (e *Executor) recordLongQueue(name string, waited time.Duration) {
 	defer e.mutex.Unlock()
 	e.Folder.update(context.Background(), e.healthName(), &e.health, func() {
 		if !within(warningInterval, e.health.LongQueue) {
-			e.Warn(fmt.Sprintf("%s has waited %s in the queue of %s; such actions run here while cores are idle. "+
+			e.Warn(fmt.Sprintf("%s has waited %s in the queue of %s; such steps run here while cores are idle. "+
 				"If no worker takes any, check TWINCC_REMOTE_PLATFORM", name, waited, e.Client.Name()))
 		}
 		e.health.LongQueue = time.Now()

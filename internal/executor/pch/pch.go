@@ -137,7 +137,7 @@ func (c *compile) run(ctx context.Context) (action.Result, error) {
 		// The user gets the errors of a compile without a header.
 		plain, err := c.next.Run(ctx, c.action)
 		if err == nil && !plain.Failed() && c.action.OutcomeOf(result) == action.SourceFault {
-			c.Distrust("the source does not compile after it")
+			c.Distrust("the source does not compile with the precompiled header")
 		}
 		return plain, err
 	case why.Kind == reason.OtherResult:
@@ -173,7 +173,7 @@ func (c *compile) settle(ctx context.Context, result action.Result, h *header) (
 			c.source.Put(keyOf(doubt), true)
 		}
 	default:
-		c.Distrust("the compiler says other things after it")
+		c.Distrust("the precompiled header changes the compiler's messages")
 	}
 	return plain, err
 }
@@ -193,7 +193,7 @@ func (c *compile) accept(result action.Result, h *header) (action.Result, error)
 func (c *compile) findOrMake(ctx context.Context) (*header, reason.Reason) {
 	end := c.source.Trace.Span("look up preamble "+c.Name, nil)
 	s := situation{cuts: c.Cuts, makingCost: c.MakingCost, built: -1, rejected: len(c.Cuts)}
-	why := reason.New(reason.NotWorthIt, "nothing shows yet that one would be used again")
+	why := reason.New(reason.NotWorthIt, "too few compiles have shared these includes for a precompiled header to pay off")
 	var built *header
 	for cut := len(c.Cuts) - 1; cut >= 0 && built == nil; cut-- {
 		switch found := c.find(cut); {

@@ -84,7 +84,7 @@ func describePlace(place entity.Place) string {
 }
 
 func refuseAmbiguous(u *entity.Unit, e *entity.Entity, on string, why unpaired) finding.Finding {
-	f := about(u, e, finding.AmbiguousPairing, "cannot be told from its neighbours on "+on)
+	f := about(u, e, finding.AmbiguousPairing, "cannot be matched with its counterpart on "+on)
 	at := why.culprit.Position
 	if places := e.Source.Identity.Places; at.File == "" && len(places) > 0 {
 		at = places[0].Position

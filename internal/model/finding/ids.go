@@ -5,13 +5,13 @@ var (
 	SignatureMismatch = declare("signature-mismatch", Error,
 		"A kernel has other parameter types on a GPU than on the host. Give each type one definition on all sides.")
 	SplitInstantiation = declare("split-instantiation", Error,
-		"The host launches one instance of a template, and a GPU has another. Make the arguments independent of the pass.")
+		"The host launches one instance of a template, and a GPU has another. Make the arguments the same on the host and on every GPU.")
 	LayoutMismatch = declare("layout-mismatch", Error,
 		"A kernel's argument or a device variable is laid out differently on a GPU. Give its type the same members on all sides.")
 	HostOnlyLambda = declare("host-only-lambda", Error,
 		"A kernel needs a lambda or local type that the preprocessor removes on a GPU. Define it outside the #if.")
 	AmbiguousPairing = declare("ambiguous-pairing", Error,
-		"One line makes other lambdas or local types on a GPU than on the host. Let all passes see the same ones.")
+		"A macro expands to different lambdas or local types on the host and a GPU, and twincc cannot match them. Let all passes see the same ones.")
 	SeparateVariable = declare("separate-variable", Warning,
 		"The runtime is asked for a variable that is never registered. Declare it with __device__ or __constant__.")
 	ManagedIgnored = declare("managed-ignored", Warning,
@@ -23,11 +23,11 @@ var (
 // The findings that compare registrations with GPU code.
 var (
 	MissingKernel = declare("missing-kernel", Error,
-		"The host registers a kernel that the code for a GPU lacks, so its launch fails there. Look for code that depends on the pass.")
+		"The host registers a kernel that the code for a GPU lacks, so its launch fails there. Look for code that depends on __CUDA_ARCH__.")
 	MissingVariable = declare("missing-variable", Error,
 		"The host registers a device variable that the code for a GPU lacks. Look for a definition or use that only the host sees.")
 	SizeMismatch = declare("size-mismatch", Error,
-		"A variable's size or a kernel's parameters differ between sides. Look for a type or bound that depends on the pass.")
+		"A variable's size or a kernel's parameters differ between sides. Look for a type or an array bound that depends on __CUDA_ARCH__.")
 	UnregisteredKernel = declare("unregistered-kernel", Error,
 		"Host code can launch a kernel that nothing registers. Look for a launch that the device passes do not see.")
 	MissingTarget = declare("missing-target", Error,

@@ -88,7 +88,7 @@ func checkVariables(files []*File, meet func(a, b *File) bool) []finding.Finding
 			}
 			splits.add(v.Key, func() finding.Finding {
 				return between(finding.SplitVariable, first.file, f, v.Name,
-					fmt.Sprintf("variable %s is one in the source, but %s and %s each use a copy of their own", mangle.Readable(v.Name), origins[0], origins[1]),
+					fmt.Sprintf("variable %s is defined once in the source, but %s and %s each use a copy of their own", mangle.Readable(v.Name), origins[0], origins[1]),
 					"what one of them writes, the other does not see", advice+"; if each is meant to have its own, declare it static")
 			}, func() string { return "so does " + origins[1] })
 		}

@@ -135,7 +135,7 @@ func (p *pass) emit(ctx context.Context, job plan.Job, edits cc1.Edits, purpose 
 func (u *unit) forgottenByPreambles() string {
 	usedOne := slices.ContainsFunc(u.passes, func(p *pass) bool { return p.usedPreamble.Load() })
 	if usedOne && survey.HasUnannouncedShadow(u.host.product, u.linkage().Relocatable) {
-		return "it may have forgotten that the host uses a device variable"
+		return "the precompiled header may hide that the host uses a device variable"
 	}
 	return ""
 }

@@ -37,7 +37,7 @@ func CompareLines(crowded []*entity.Entity, host, device *cpptext.Preprocessed, 
 		}
 		findings = append(findings, finding.Finding{
 			ID: finding.AmbiguousPairing, Position: at, Name: e.Source.Emitted, Targets: []string{target},
-			Message: fmt.Sprintf("kernel %s cannot be told from its neighbours on %s", e.Source.Declared, target),
+			Message: fmt.Sprintf("kernel %s cannot be matched with its counterpart on %s", e.Source.Declared, target),
 			Notes: []finding.Note{
 				{Position: at, Message: "on the host this line makes: " + strings.Join(mine, "; ")},
 				{Position: at, Message: "on " + target + " it makes: " + strings.Join(theirs, "; ")},

@@ -22,7 +22,7 @@ import (
 )
 
 var (
-	otherMessages = differs("clang says other things after it")
+	otherMessages = differs("the precompiled header changes clang's messages")
 	noHighlights  = reason.New(reason.Colour, "clang would not highlight the lines that its warnings quote")
 )
 
@@ -74,7 +74,7 @@ func (p *frontEnd) runAfter(ctx context.Context, a action.Action, pre *preamble)
 	}
 	result, err := p.emit(ctx, a, edits)
 	if err != nil || result.Failed() {
-		return result, differs("the source does not compile after it"), err
+		return result, differs("the source does not compile with the precompiled header"), err
 	}
 	for path, text := range edits {
 		restoreChecksum(result.Outputs[0], text, p.files.Read(path))

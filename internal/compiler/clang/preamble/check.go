@@ -112,7 +112,7 @@ func (r *reference) compare(ctx context.Context, made *preamble) error {
 	before, beforeErr := r.codeOf(direct, pre.NamedByDebug)
 	then, err := r.codeOf(after, pre.NamedByDebug)
 	if before != then {
-		made.Rejected = differs("clang generates other code after it" + firstDifference(before, then))
+		made.Rejected = differs("clang generates other code with the precompiled header" + firstDifference(before, then))
 	}
 	made.details = pre.details
 	return cmp.Or(beforeErr, err)

@@ -40,11 +40,11 @@ func ruledOut(a action.Action) reason.Reason {
 	kind := job.Value("-debug-info-kind=*")
 	switch flag := cc1.WholeSourceFlag(job); {
 	case flag != "":
-		return reason.New(reason.Flag, "%s is not known to mean the same after one", flag)
+		return reason.New(reason.Flag, "precompiled headers are not used with %s", flag)
 	case job.Value("-x") != job.Language():
 		return reason.New(reason.Flag, "the source is preprocessed already")
 	case kind != "" && !strings.HasPrefix(kind, "line-") && !a.StripsDebug:
-		return reason.New(reason.DebugTypes, "clang writes other debug information for types after one")
+		return reason.New(reason.DebugTypes, "a precompiled header would change the debug information for types")
 	}
 	return reason.Reason{}
 }

@@ -103,7 +103,7 @@ func (p *preprocessor) Misfit(cut int, h *action.Header) reason.Reason {
 // Obstacle implements action.Steps. A message would name other includers after a header, so only a silent run counts.
 func (*preprocessor) Obstacle(r action.Result) reason.Reason {
 	if len(r.Stdout)+len(r.Stderr) > 0 {
-		return reason.New(reason.Warnings, "the preprocessor might give other warnings after one")
+		return reason.New(reason.Warnings, "a precompiled header might change the preprocessor's warnings")
 	}
 	return reason.Reason{}
 }

@@ -27,8 +27,8 @@ func TestSplice(t *testing.T) {
 		entered + "# 3 \"k.cu\" 2\nint k;\n":                        "",
 		entered + "int a;\n# 3 \"k.cu\" 2\nint k;\n":                "no include guard",
 		headerStart + "#include \"b.h\"\n":                          "same contents",
-		headerStart + "int k;\n# 1 \"s.h\" 1 3\n#include \"b.h\"\n": "spell or rank",
-		plainOutput: "did not read it",
+		headerStart + "int k;\n# 1 \"s.h\" 1 3\n#include \"b.h\"\n": "other paths",
+		plainOutput: "did not use the precompiled header",
 	} {
 		text, problem := splice(output)
 		if !strings.Contains(problem, want) || want == "" && text != plainOutput {

@@ -122,7 +122,7 @@ func (s *splicer) splice(text string) (result []byte, problem string) {
 	s.pieces, s.at, s.hasEntry = piecesOf(text), position{level: s.level}, map[string]bool{}
 	start := sourceStart(s.pieces)
 	if start < 1 || !strings.Contains(text[:s.pieces[start].offset], "\n#pragma GCC pch_preprocess ") {
-		return nil, "g++ did not read it"
+		return nil, "g++ did not use the precompiled header"
 	}
 	s.out = []string{s.pieces[0].text, s.stored.Forced}
 	for i := start; i < len(s.pieces) && problem == ""; i++ {
@@ -134,7 +134,7 @@ func (s *splicer) splice(text string) (result []byte, problem string) {
 			s.at.leave()
 		case enter:
 			if !s.listsSystem && s.stored.InSystem[p.region.File()] && !p.region.IsSystem() {
-				problem = "the dependency file might list " + p.region.File() + " after it"
+				problem = "the precompiled header might add " + p.region.File() + " to the dependency file"
 			}
 		case code, marker:
 		}
@@ -176,7 +176,7 @@ func (s *splicer) include(at int) (last int, problem string) {
 	if folder := folderOf(p.region.File()); includeOf(p).isQuoted && !s.hasEntry[folder] {
 		s.hasEntry[folder] = true
 		if s.stored.Folders[folder].contradicts(p.region.IsSystem()) {
-			return at, "g++ might spell or rank the headers beside " + p.region.File() + " otherwise after it"
+			return at, "g++ might give the headers beside " + p.region.File() + " other paths, or treat them as system headers"
 		}
 	}
 	switch {

@@ -28,7 +28,7 @@ func Upto(end int) action.Precompiler {
 	return func(a action.Action, exec action.Executor, temp *action.Temp) (*action.Precompilation, reason.Reason) {
 		// g++ does not store how each class was first declared.
 		if slices.ContainsFunc(a.Args, func(flag string) bool { return flag == "-Wmismatched-tags" || flag == "-Werror=mismatched-tags" }) {
-			return nil, reason.New(reason.Flag, "g++ would lose warnings of -Wmismatched-tags after one")
+			return nil, reason.New(reason.Flag, "a precompiled header would hide g++'s warnings of -Wmismatched-tags")
 		}
 		// The first line names the source.
 		first, text, _ := strings.Cut(spill.AsString(a.Inputs[0].Data), "\n")
@@ -89,7 +89,7 @@ func (c compile) Check(ctx context.Context, cut int, h *action.Header, s action.
 		return errors.Join(err, errors.New("the check did not finish"))
 	}
 	if h.Warnings != "" || why.Exists() || !slices.EqualFunc(result.Outputs, s.Result.Outputs, bytes.Equal) {
-		h.Rejected = reason.New(reason.OtherResult, "g++ gives other code or messages after it")
+		h.Rejected = reason.New(reason.OtherResult, "g++ gives other code or messages with the precompiled header")
 	}
 	return nil
 }
@@ -100,7 +100,7 @@ func (compile) Misfit(int, *action.Header) reason.Reason { return reason.Reason{
 // Obstacle implements action.Steps. g++ forgets which warnings a precompiled header's pragmas turn off, so only a silent run counts.
 func (compile) Obstacle(r action.Result) reason.Reason {
 	if len(r.Stdout)+len(r.Stderr) > 0 {
-		return reason.New(reason.Warnings, "g++ might give other warnings after one")
+		return reason.New(reason.Warnings, "a precompiled header might change g++'s warnings")
 	}
 	return reason.Reason{}
 }

@@ -46,7 +46,7 @@ func (st *Store) Diagnose(b Build) (why reason.Reason, changes []inputs.Change) 
 	if !st.Get(KeyOf(buildKey{b}), &last) {
 		var flags []string
 		if !st.Get(KeyOf(lastBuildKey{b.Source}), &flags) {
-			return reason.New(reason.FirstBuild, "it has not been built with this cache and this twincc"), nil
+			return reason.New(reason.FirstBuild, "the cache has no earlier build of it by this version of twincc"), nil
 		}
 		return reason.New(reason.CommandChanged, "the command or environment changed%s%s",
 			listed("; new:", b.Flags, flags), listed("; gone:", flags, b.Flags)), nil
