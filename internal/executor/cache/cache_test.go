@@ -209,7 +209,7 @@ func TestActionHitsWhereItsFileDoesNot(t *testing.T) {
 func TestWhatIsNeverReused(t *testing.T) {
 	header := func(text string) func(*world) { return func(w *world) { w.write("second/h.h", text) } }
 	cases := map[string]func(*world){
-		"no earlier build": func(w *world) { w.status = 1 },
+		"no earlier build":   func(w *world) { w.status = 1 },
 		"because of a flag":  func(w *world) { w.uncacheable = "of a flag" },
 		"reads who knows":    func(w *world) { w.change = func(a *action.Action) { a.Reads.Unknown = "reads who knows" } },
 		"during the compile": func(w *world) { w.during = func() { w.write("second/h.h", "2") } },
