@@ -154,7 +154,7 @@ func (u *unit) warnOfSymbolCalls(ctx context.Context) ([]finding.Finding, error)
 	if len(calls) == 0 {
 		return nil, nil
 	}
-	u.Tell("the host's side is compiled once more, to learn which variables the symbol calls are given")
+	u.Tell("compiling the host code again to see which variables it passes to calls such as cudaMemcpyToSymbol")
 	text, addresses := hostside.AskSymbolCalls(h.translated, calls, registered)
 	step := h.surveyStep().Without("-g", "-O").With("-S", "-O1", "-fno-inline", "-fno-pic", "-fno-pie", "-fomit-frame-pointer")
 	if !h.plan.Host.Translate.Has("--clang") {
@@ -165,7 +165,7 @@ func (u *unit) warnOfSymbolCalls(ctx context.Context) ([]finding.Finding, error)
 		return nil, err
 	}
 	if r.Failed() {
-		u.Tell("the symbol calls are not checked: " + u.Temp.Hide(r.why()))
+		u.Tell("calls such as cudaMemcpyToSymbol are not checked: " + u.Temp.Hide(r.why()))
 		return nil, nil
 	}
 	return agree.WarnOfSymbolUses(hostside.WrongSymbolUses(string(r.Outputs[0]), calls)), nil
