@@ -8,12 +8,8 @@ import (
 	"github.com/twincc/twincc/internal/source/cpptext"
 )
 
-const (
-	// spacing is the least number of bytes between two cuts. It bounds both their number, and what a shared header leaves out.
-	spacing = 64 << 10
-	// lastCuts are kept however close they are, since what sources share often ends just before a header of their own.
-	lastCuts = 6
-)
+// spacing bounds both the number of cuts and what a shared header leaves out: each cut adds at least 1/spacing to the one before.
+const spacing = 32
 
 // cutsIn returns the offsets at which cudafe++'s output can be cut, and why there are none in the rest of it, if a pragma is the cause.
 // A cut is before the first line marker that names some file, between two declarations. Texts that begin alike have the same cuts there.
@@ -44,11 +40,12 @@ func cutsIn(text string) (ends []int, why reason.Reason) {
 	return thinned(ends), reason.Reason{}
 }
 
+// thinned keeps a cut by what comes before it alone, so that a source which goes on to other headers still has it.
 func thinned(ends []int) []int {
 	var kept []int
 	last := 0
-	for i, end := range ends {
-		if end-last >= spacing || len(ends)-i <= lastCuts {
+	for _, end := range ends {
+		if end-last >= last/spacing {
 			kept, last = append(kept, end), end
 		}
 	}

@@ -1,6 +1,9 @@
 package gch
 
 import (
+	"fmt"
+	"slices"
+	"strings"
 	"testing"
 )
 
@@ -24,5 +27,21 @@ func TestCutsAreOnlyWhereNoStateIsOpen(t *testing.T) {
 		if len(ends) == 0 || ends[0] != len(first) || len(ends) > 1 != isCut {
 			t.Errorf("%q: cut at %v", text, ends)
 		}
+	}
+}
+
+func TestMoreHeadersKeepTheEarlierCuts(t *testing.T) {
+	var text strings.Builder
+	var earlier []int
+	for header := range 200 {
+		fmt.Fprintf(&text, "# 1 \"%d.h\"\n%s", header, strings.Repeat("int a;\n", 10))
+		ends, _ := cutsIn(text.String())
+		if len(ends) < len(earlier) || !slices.Equal(ends[:len(earlier)], earlier) {
+			t.Fatalf("header %d turns the cuts %v into %v", header, earlier, ends)
+		}
+		earlier = ends
+	}
+	if last := earlier[len(earlier)-1]; len(earlier) > 100 || last < text.Len()*95/100 {
+		t.Errorf("got %d cuts, the last at %d of %d", len(earlier), last, text.Len())
 	}
 }
