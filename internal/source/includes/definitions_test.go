@@ -54,6 +54,7 @@ func TestPastedNames(t *testing.T) {
 		"#define B(x) __##x##__\nconst char *t = B(DATE);":  true,
 		"#define END ME__\nconst char *t = CAT(__TI, END);": true,
 		"int i = f(__, T, I, M, E);":                        false,
+		"int i = f(__, T); /* motion estimation (IME) */":   false,
 		"int __TI = 1, ME__ = 2;":                           false,
 	} {
 		if got := MayPaste(append(text.Fragments(false), text.MacroLines().Fragments(true)...), ClockMacros()); got != want {

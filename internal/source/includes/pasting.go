@@ -47,11 +47,21 @@ func (t Text) Fragments(isMacroLines bool) []string {
 			fragments = append(fragments, strings.Clone(word))
 		}
 	}
+	// Words such as "include" and "TIME" are common in comments and as parameters, so those few get a closer look.
+	counts := t.hasToken
 	if isMacroLines {
-		// Words such as "include" are common in comments and as parameters, so those few get a closer look.
-		fragments = slices.DeleteFunc(fragments, func(word string) bool { return len(strings.Trim(word, "_")) > 1 && !t.hasPiece(word) })
+		counts = t.hasPiece
 	}
-	return fragments
+	return slices.DeleteFunc(fragments, func(word string) bool { return len(strings.Trim(word, "_")) > 1 && !counts(word) })
+}
+
+func (t Text) hasToken(word string) bool {
+	for token := range cpptext.Tokens(string(t)) {
+		if token.Text == word {
+			return true
+		}
+	}
+	return false
 }
 
 // hasPiece reports whether a word is a token of a directive, and not the name or a parameter of its macro.
