@@ -2,7 +2,7 @@
 //
 // The data is used like any other slice, but counts as resident only from the time it is read until the next Release.
 // A file has no name, and lasts until the process ends, as a compiler's own temporary files do.
-// Data that is small, or finds no room on disk, stays on the heap.
+// Data that is small, or finds little room on disk, stays on the heap.
 package spill
 
 import (

@@ -28,6 +28,13 @@ func residentKB(t *testing.T, data []byte) int {
 	return kilobytes
 }
 
+// reserve makes a test independent of the room on this machine's disk.
+func reserve(t *testing.T, bytes uint64) {
+	usual := reservedBytes
+	reservedBytes = bytes
+	t.Cleanup(func() { reservedBytes = usual })
+}
+
 var large = bytes.Repeat([]byte("0123456"), minBytes/5)
 
 func spillEachWay(t *testing.T, path string) map[string][]byte {
@@ -41,6 +48,7 @@ func spillEachWay(t *testing.T, path string) map[string][]byte {
 }
 
 func TestLargeDataIsResidentOnlyUntilRelease(t *testing.T) {
+	reserve(t, 0)
 	folder, path := t.TempDir(), filepath.Join(t.TempDir(), "text")
 	t.Setenv("TMPDIR", folder)
 	if err := os.WriteFile(path, large, 0o600); err != nil {
@@ -66,20 +74,24 @@ func TestLargeDataIsResidentOnlyUntilRelease(t *testing.T) {
 	}
 }
 
-func TestDataStaysOnTheHeapWithoutATemporaryFolder(t *testing.T) {
+func TestDataStaysOnTheHeapIfTheTemporaryFolderIsMissingOrNearlyFull(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "text")
-	t.Setenv("TMPDIR", filepath.Join(t.TempDir(), "missing"))
 	if err := os.WriteFile(path, large, 0o600); err != nil {
 		t.Fatal(err)
 	}
-	for way, data := range spillEachWay(t, path) {
-		if !bytes.Equal(data, large) || residentKB(t, data) >= 0 {
-			t.Errorf("%s: the data differs, or is in a file", way)
+	for folder, reserved := range map[string]uint64{filepath.Join(t.TempDir(), "missing"): 0, t.TempDir(): 1 << 62} {
+		t.Setenv("TMPDIR", folder)
+		reserve(t, reserved)
+		for way, data := range spillEachWay(t, path) {
+			if !bytes.Equal(data, large) || residentKB(t, data) >= 0 {
+				t.Errorf("%s in %s: the data differs, or is in a file", way, folder)
+			}
 		}
 	}
 }
 
 func TestSliceKeepsWideElements(t *testing.T) {
+	reserve(t, 0)
 	wide := make([][3]int32, minBytes/10)
 	for i := range wide {
 		wide[i] = [3]int32{int32(i), 0, int32(-i)}
