@@ -30,14 +30,23 @@ type cgroup struct {
 type cgroupFiles struct {
 	limits []string
 	usage  string
-	// cached are the lines of memory.stat that count the pages of files, which the kernel frees before it kills.
+	// cached are the lines of memory.stat that count what the kernel frees before it kills: the pages of files,
+	// and its records of the names that were looked up. A compiler's search for headers leaves very many of those.
 	cached []string
+	// kernelUsage is the file that counts those records where memory.stat does not. Little else is in it.
+	kernelUsage string
 }
 
 var (
-	version1 = &cgroupFiles{[]string{"memory.limit_in_bytes"}, "memory.usage_in_bytes", []string{"total_active_file", "total_inactive_file"}}
+	version1 = &cgroupFiles{
+		limits: []string{"memory.limit_in_bytes"}, usage: "memory.usage_in_bytes",
+		cached: []string{"total_active_file", "total_inactive_file"}, kernelUsage: "memory.kmem.usage_in_bytes",
+	}
 	// Above memory.high nothing is killed, but everything crawls.
-	version2 = &cgroupFiles{[]string{"memory.max", "memory.high"}, "memory.current", []string{"active_file", "inactive_file"}}
+	version2 = &cgroupFiles{
+		limits: []string{"memory.max", "memory.high"}, usage: "memory.current",
+		cached: []string{"active_file", "inactive_file", "slab_reclaimable"},
+	}
 )
 
 // unknownBytes stands for an amount that cannot be read, and so sets no limit. Sums of it do not overflow.
@@ -74,6 +83,9 @@ func (m machineMemory) available() int64 {
 		used, stat := numberIn(filepath.Join(c.folder, c.files.usage), 0), readText(filepath.Join(c.folder, "memory.stat"))
 		for _, name := range c.files.cached {
 			used -= valueOf(stat, name, 0)
+		}
+		if c.files.kernelUsage != "" {
+			used -= numberIn(filepath.Join(c.folder, c.files.kernelUsage), 0)
 		}
 		available = min(available, c.limit-max(used, 0))
 	}

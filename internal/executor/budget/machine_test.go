@@ -40,6 +40,12 @@ func TestAvailableMemory(t *testing.T) {
 		"v2 in a container, whose cached files do not count": {"0::/\n", mountedV2, map[string]string{
 			v2 + "memory.max": "8000\n", v2 + "memory.current": "7000\n", v2 + "memory.stat": "anon 900\nfile 6000\ninactive_file 4000\nactive_file 1000\nshmem 1000\n",
 		}, 6000},
+		"v2 after many look-ups of files": {"0::/\n", mountedV2, map[string]string{
+			v2 + "memory.max": "8000\n", v2 + "memory.current": "7900\n", v2 + "memory.stat": "slab_reclaimable 7000\nslab_unreclaimable 100\nslab 7100\n",
+		}, 7100},
+		"v1 after many look-ups of files": {"4:memory:/\n", mountedBoth, map[string]string{
+			v1 + "memory.limit_in_bytes": "8000\n", v1 + "memory.usage_in_bytes": "7900\n", v1 + "memory.kmem.usage_in_bytes": "7000\n",
+		}, 7100},
 		"v2 with a parent that is fuller": {"0::/jobs/a b/step\n", mountedV2, map[string]string{
 			v2 + "jobs/a b/step/memory.max": "max\n", v2 + "jobs/a b/memory.max": "5000\n", v2 + "jobs/a b/memory.current": "1000\n",
 			v2 + "jobs/memory.max": "9000\n", v2 + "jobs/memory.current": "6000\n",
