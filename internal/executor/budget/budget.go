@@ -135,7 +135,7 @@ func (b *Budget) Try(r Request, evict func()) (*Grant, Verdict) {
 	}
 	// Another command may be deciding at this moment too. Each first shows its step
 	// as running and then looks again, so that at least one of the two sees the other's.
-	g, waiting := &Grant{step{Request: r, started: now()}, b, evict}, b.self
+	g, waiting := &Grant{r.start(now()), b, evict}, b.self
 	b.grants, b.self.Waits = append(b.grants, g), false
 	b.publish()
 	b.self = waiting

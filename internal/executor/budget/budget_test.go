@@ -169,6 +169,26 @@ func TestAStepThatOutgrowsTheBudgetEvictsANewerOneOfAnotherCommand(t *testing.T)
 	}
 }
 
+// The system shows an evicted step's memory as used until the step has died, which takes a while if it is large.
+func TestTheDefaultBudgetEvictsNoMoreWhileAStepIsDying(t *testing.T) {
+	m := mustJoin(t, t.TempDir())
+	evicted := 0
+	m.mutex.Lock()
+	m.config.Cores = 3
+	m.mutex.Unlock()
+	for range 3 {
+		g, _ := m.Try(Request{Need: gigabyte}, func() { evicted++ })
+		g.Report(30*gigabyte, false)
+	}
+	full := findMemory(writeRoot(t, map[string]string{"proc/meminfo": "MemAvailable: 1024 kB\n"}))
+	m.update(func() { m.config.Memory, m.memory = 0, full })
+	m.update(func() { m.measured = 0 })
+	m.Leave()
+	if evicted != 1 {
+		t.Errorf("%d steps were evicted, and one makes room", evicted)
+	}
+}
+
 func TestAFolderThatCannotBeUsedIsPassedOver(t *testing.T) {
 	file, open, linked := filepath.Join(t.TempDir(), "file"), t.TempDir(), t.TempDir()
 	own := fmt.Sprint("twincc-", os.Geteuid())

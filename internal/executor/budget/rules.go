@@ -1,6 +1,7 @@
 package budget
 
 import (
+	"cmp"
 	"math"
 	"slices"
 )
@@ -18,6 +19,8 @@ type command struct {
 
 	// Own is what its own process holds, and Held what its steps hold. Charged is what they are expected to come to.
 	Own, Held, Charged int64
+	// Freeing is the part of Held that evicted steps have yet to give back.
+	Freeing int64
 	// Busy counts its steps that use a core. The others sleep, perhaps until another twincc command has ended.
 	Busy int32
 	// HasBegun is set once it has started a step. From then on its process holds what it has read.
@@ -26,6 +29,8 @@ type command struct {
 	RunsAlone bool
 	// Newest is when the last of its busy steps started that may be evicted, or 0. NewestHeld is what that one holds.
 	Newest, NewestHeld int64
+	// Oldest is when the first of those started, and EvictableHeld what they hold together.
+	Oldest, EvictableHeld int64
 
 	// Waits is set if it has a step that is ready. That one has the rest.
 	Waits, WantsToBeAlone bool
@@ -99,14 +104,17 @@ func admit(commands []command) []Verdict {
 const tolerance = 20
 
 // mustEvict reports whether a command must end its newest step, because the steps have outgrown their estimates and the budget.
-// Those that started last lose the least work. The last busy step is never evicted.
+// Those that started last lose the least work. The oldest busy step is never evicted.
 func mustEvict(commands []command, self command) bool {
 	excess, busy := held(commands)-self.Memory-self.Memory/tolerance, int32(0)
 	for _, c := range commands {
-		busy += c.Busy
+		excess, busy = excess-c.Freeing, busy+c.Busy
 	}
 	for _, c := range commands {
-		if c.Newest > self.Newest {
+		switch {
+		case c.Oldest > self.Newest:
+			excess, busy = excess-c.EvictableHeld, busy-c.Busy
+		case c.Newest > self.Newest:
 			excess, busy = excess-c.NewestHeld, busy-1
 		}
 	}
@@ -127,22 +135,29 @@ type Request struct {
 	Need int64
 	// Alone is set if no other step may run beside it. It is then never evicted.
 	Alone bool
+	// firstStarted is when a step that was evicted began its first run, or 0.
+	firstStarted int64
 }
 
 // step is one that runs.
 type step struct {
 	Request
+	// started is when its first run began.
 	started, held   int64
 	asleep, evicted bool
 }
 
-// withSteps returns the command with the sums of its steps, which are in the order in which they started.
+// start returns the step that begins to run at a time.
+func (r Request) start(at int64) step { return step{Request: r, started: cmp.Or(r.firstStarted, at)} }
+
+// withSteps returns the command with the sums of its steps.
 func (c command) withSteps(steps []*step) command {
-	c.Held, c.Charged, c.Busy, c.RunsAlone, c.Newest, c.NewestHeld = 0, 0, 0, false, 0, 0
+	c.Held, c.Charged, c.Freeing, c.Busy, c.RunsAlone = 0, 0, 0, 0, false
+	c.Newest, c.NewestHeld, c.Oldest, c.EvictableHeld = 0, 0, 0, 0
 	for _, s := range steps {
 		// Its memory is about to be free, and nobody else need be evicted for it.
 		if s.evicted {
-			c.Charged += s.held
+			c.Held, c.Charged, c.Freeing = c.Held+s.held, c.Charged+s.held, c.Freeing+s.held
 			continue
 		}
 		c.Held, c.Charged, c.RunsAlone = c.Held+s.held, c.Charged+expectedPeak(s.Need, s.held), c.RunsAlone || s.Alone
@@ -150,7 +165,11 @@ func (c command) withSteps(steps []*step) command {
 			continue
 		}
 		c.Busy++
-		if !s.Alone {
+		if s.Alone {
+			continue
+		}
+		c.Oldest, c.EvictableHeld = min(cmp.Or(c.Oldest, s.started), s.started), c.EvictableHeld+s.held
+		if s.started > c.Newest {
 			c.Newest, c.NewestHeld = s.started, s.held
 		}
 	}
@@ -165,12 +184,11 @@ func expectedPeak(estimate, held int64) int64 {
 	return estimate
 }
 
-// maxEvictions is how often a step may lose its work before it runs alone.
-const maxEvictions = 2
-
-// AfterEviction returns the request for the next run of a step, given how often it has been evicted and the most that it has held.
-func (r Request) AfterEviction(evictions int, peak int64) Request {
-	return Request{Need: max(r.Need, expectedPeak(0, peak)), Alone: evictions >= maxEvictions}
+// AfterEviction returns the request for the next run of a step, given the most that it has held.
+// The step keeps its age, so in time it is the oldest, which is never evicted. Running it alone
+// would ensure that too, but would leave all other cores idle until the longest step has ended.
+func (s *step) AfterEviction(peak int64) Request {
+	return Request{Need: max(s.Need, expectedPeak(0, peak)), firstStarted: s.started}
 }
 
 // fromSimilar returns a cautious estimate from the peaks of similar steps, of which there is at least one: three in four needed no more.

@@ -49,6 +49,22 @@ func TestAdmit(t *testing.T) {
 	}
 }
 
+func TestAStepThatRunsAgainKeepsItsAge(t *testing.T) {
+	first, other := Request{}.start(1), Request{}.start(2)
+	again := first.AfterEviction(10).start(3)
+	if c := running(0, 0).withSteps([]*step{&other, &again}); c.Newest != other.started || c.RunsAlone {
+		t.Errorf("got %+v", c)
+	}
+}
+
+func TestTheOldestStepOutlastsSeveralNewerOnesOfOneCommand(t *testing.T) {
+	older := running(0, 0).withSteps([]*step{{started: 1, held: 80}})
+	newer := running(0, 0).withSteps([]*step{{started: 2, held: 30}, {started: 3, held: 30}})
+	if commands := []command{older, newer}; mustEvict(commands, older) || !mustEvict(commands, newer) {
+		t.Error("the wrong step is evicted")
+	}
+}
+
 func TestOnlyAsManyOfTheNewestStepsAreEvictedAsNeedBe(t *testing.T) {
 	for _, c := range []struct {
 		held []int64

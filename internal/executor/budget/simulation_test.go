@@ -60,7 +60,7 @@ func newProject(heavyPercent int) []file {
 type simulatedStep struct {
 	step
 	job
-	age, evictions int
+	age int
 }
 
 type simulatedCommand struct {
@@ -74,6 +74,8 @@ type simulatedCommand struct {
 // simulation runs a build under the rules, with a clock of its own.
 type simulation struct {
 	memory int64
+	// others, if set, returns the memory that other programs take from the budget at a time.
+	others func(tick int) int64
 	// known is set if each step's peak is known from an earlier build.
 	known     bool
 	similar   map[string][]int64
@@ -93,7 +95,7 @@ func (s *simulation) build(t *testing.T, files []file, parallel int) {
 	s.similar, s.estimates = map[string][]int64{}, map[string]int64{}
 	for ; len(files)+len(s.commands) > 0; s.ticks++ {
 		for ; len(files) > 0 && len(s.commands) < parallel; files = files[1:] {
-			s.commands = append(s.commands, &simulatedCommand{row: command{Memory: s.memory, Cores: simulatedCores, Own: waitingBytes}, stages: files[0]})
+			s.commands = append(s.commands, &simulatedCommand{row: command{Cores: simulatedCores, Own: waitingBytes}, stages: files[0]})
 		}
 		s.advance()
 		s.evict()
@@ -105,6 +107,13 @@ func (s *simulation) build(t *testing.T, files []file, parallel int) {
 	}
 }
 
+func (s *simulation) available() int64 {
+	if s.others == nil {
+		return s.memory
+	}
+	return s.memory - s.others(s.ticks)
+}
+
 func (s *simulation) learn(class string, peak int64) {
 	peaks := append(s.similar[class], peak)
 	s.similar[class] = peaks[max(len(peaks)-recentPeaks, 0):]
@@ -113,7 +122,7 @@ func (s *simulation) learn(class string, peak int64) {
 
 func (s *simulation) request(each *simulatedStep) Request {
 	switch {
-	case each.evictions > 0:
+	case each.firstStarted > 0:
 		return each.Request
 	case s.known:
 		return Request{Need: each.peak}
@@ -156,6 +165,7 @@ func (s *simulation) table() []command {
 			steps = append(steps, &each.step)
 		}
 		rows[i] = c.row.withSteps(steps)
+		rows[i].Memory = s.available()
 		if len(c.waiting) > 0 {
 			r := s.request(c.waiting[0])
 			rows[i].Waits, rows[i].Need, rows[i].WantsToBeAlone = true, r.Need, r.Alone
@@ -166,7 +176,7 @@ func (s *simulation) table() []command {
 
 func (s *simulation) evict() {
 	rows := s.table()
-	if held(rows) <= s.memory {
+	if held(rows) <= s.available() {
 		return
 	}
 	for i, c := range s.commands {
@@ -178,8 +188,8 @@ func (s *simulation) evict() {
 		if victim.held > victim.Need {
 			s.learn(victim.class, victim.held)
 		}
-		again := &simulatedStep{job: victim.job, evictions: victim.evictions + 1}
-		again.Request = victim.AfterEviction(again.evictions, victim.held)
+		again := &simulatedStep{job: victim.job}
+		again.Request = victim.AfterEviction(victim.held)
 		c.running, c.waiting = slices.Delete(c.running, at, at+1), append(c.waiting, again)
 		s.evictions++
 	}
@@ -190,7 +200,7 @@ func (s *simulation) startSome() (started bool) {
 		if c := s.commands[i]; verdict == Start {
 			s.starts++
 			first := c.waiting[0]
-			first.Request, first.started = s.request(first), s.starts
+			first.step = s.request(first).start(s.starts)
 			s.longestWait = max(s.longestWait, s.ticks-c.waitingSince)
 			c.waiting, c.running, c.waitingSince = c.waiting[1:], append(c.running, first), s.ticks
 			c.row.Own, c.row.HasBegun, started = workingBytes, true, true
@@ -282,5 +292,25 @@ func TestAStepLargerThanTheBudgetIsNotStarved(t *testing.T) {
 	}
 	if alone := 2*memory + (simulatedCores+2)*workingBytes; s.peak > alone {
 		t.Errorf("the peak is %d bytes, so it did not run alone", s.peak)
+	}
+}
+
+// Every 20 seconds a link takes half the memory for a moment, so some steps are evicted several times.
+func TestEvictionsDoNotLeaveTheCoresIdleBehindALongStep(t *testing.T) {
+	const memory = 64 * gigabyte
+	link := func(tick int) int64 {
+		if tick/ticksPerSecond%20 < 18 {
+			return 0
+		}
+		return memory / 2
+	}
+	files := newProject(20)[:200]
+	calm := simulation{memory: memory, known: true}
+	calm.build(t, files, simulatedCores)
+	files[0] = file{{{"long", gigabyte, calm.ticks}}}
+	s := simulation{memory: memory, known: true, others: link}
+	s.build(t, files, simulatedCores)
+	if s.evictions == 0 || s.ticks > 2*calm.ticks {
+		t.Errorf("a build of %d ticks takes %d beside the links, with %d evictions", calm.ticks, s.ticks, s.evictions)
 	}
 }

@@ -43,13 +43,13 @@ func (l *Limit) runWithinBudget(ctx context.Context, a action.Action, next actio
 	b, s := l.join(), stepOf(ctx, a)
 	request := func() budget.Request { return budget.Request{Need: s.estimate(b)} }
 	wasKilled := false
-	for evictions := 0; ; {
-		result, lackedMemory, err := l.attempt(ctx, b, s, request, next)
-		again := request()
+	for {
+		w := &waiter{request: request}
+		result, lackedMemory, err := l.attempt(ctx, b, s, w, next)
+		var again budget.Request
 		switch {
 		case errors.Is(err, errEvicted) && ctx.Err() == nil:
-			evictions++
-			again = again.AfterEviction(evictions, result.Peak)
+			again = w.grant.AfterEviction(result.Peak)
 			l.config.Remark(fmt.Sprintf("%s was stopped at %s and will run again, because %s", s, showBytes(result.Peak), errEvicted))
 		case err != nil || !lackedMemory:
 			return result, err
@@ -57,7 +57,7 @@ func (l *Limit) runWithinBudget(ctx context.Context, a action.Action, next actio
 			l.noteOnce(s, result.Peak, b.Memory())
 			return result, nil
 		default:
-			wasKilled, again = true, budget.Request{Need: max(again.Need, result.Peak), Alone: true}
+			wasKilled, again = true, budget.Request{Need: max(request().Need, result.Peak), Alone: true}
 			l.config.Remark(fmt.Sprintf("%s was killed or ran out of memory, and will run again alone", s))
 		}
 		// It has said yes, and may have taken a lock.
@@ -68,11 +68,11 @@ func (l *Limit) runWithinBudget(ctx context.Context, a action.Action, next actio
 
 // attempt runs a step once, and keeps the budget told of what it holds.
 func (l *Limit) attempt(
-	ctx context.Context, b *budget.Budget, s *step, request func() budget.Request, next action.Executor,
+	ctx context.Context, b *budget.Budget, s *step, w *waiter, next action.Executor,
 ) (result action.Result, lackedMemory bool, err error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	w := &waiter{request: request, evict: func() { cancel(errEvicted) }}
+	w.evict = func() { cancel(errEvicted) }
 	result, err = l.run(ctx, w, s.Action, action.Func(func(ctx context.Context, a action.Action) (action.Result, error) {
 		kills := budget.Kills()
 		r, err := next.Run(local.ReportingTo(ctx, func(u local.Usage) { w.grant.Report(u.Resident, u.Asleep) }), a)
@@ -89,6 +89,8 @@ func (l *Limit) attempt(
 // The kernel sends SIGKILL, and earlyoom SIGTERM.
 func showsLackOfMemory(r action.Result) bool {
 	cause := strings.ToLower(r.Interruption())
+	// What stands before the last colon may name a file, such as memory_pool.o on a full disk.
+	cause = cause[strings.LastIndexByte(cause, ':')+1:]
 	return slices.ContainsFunc([]string{"kill", "terminated", "memory", "bad_alloc"}, func(word string) bool { return strings.Contains(cause, word) })
 }
 

@@ -143,7 +143,7 @@ func TestAQuestionToTheDriverLeavesTheBudgetAlone(t *testing.T) {
 func TestAStepThatLackedMemoryRunsAgainAlone(t *testing.T) {
 	killed, fault := action.Result{Signal: syscall.SIGKILL, Peak: 3_400_000_000}, action.Result{Status: 1, Stderr: []byte("k.cu(1): error: no kill\n")}
 	childKilled := action.Result{Status: 1, Stderr: []byte("g++: fatal error: Killed signal terminated program cc1plus\n")}
-	fullDisk := action.Result{Status: 1, Stderr: []byte("fatal error: error writing to a.s: No space left on device\n")}
+	fullDisk := action.Result{Status: 1, Stderr: []byte("fatal error: error writing to memory_pool.s: No space left on device\n")}
 	const note = "k.cu: cicc (front end sm_80) was killed or ran out of memory, and again when it ran alone. It needed more than 3.4 GB, and the budget is 11 GB."
 	for name, c := range map[string]struct {
 		results []action.Result
