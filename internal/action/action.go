@@ -55,6 +55,8 @@ type Action struct {
 	Embeds func(path string) bool
 	// Background is set if other actions are more urgent. This one then starts only on an idle core.
 	Background bool
+	// RunsUserProgram is set if the action also starts what it has built, as under nvcc's -run. It must never be ended and run again.
+	RunsUserProgram bool
 	// StripsDebug is set on a front end whose debug information is for twincc to read, and is cut down before the back end.
 	StripsDebug bool
 	// Precompiler is set if a precompiled header may stand in for the start of the source.

@@ -306,7 +306,8 @@ func (c *command) link(ctx context.Context, jobs []*job) (family.Log, error) {
 	for _, j := range jobs {
 		objects = append(objects, j.output)
 	}
-	return family.RunDriver(ctx, c.exec, action.Action{Name: "link", Args: slices.Concat([]string{c.program}, c.args.Link(objects))})
+	a := action.Action{Name: "link", Args: slices.Concat([]string{c.program}, c.args.Link(objects)), RunsUserProgram: c.args.Has("-run")}
+	return family.RunDriver(ctx, c.exec, a)
 }
 
 // makeOutputFolder makes room for an object that is only for a link.

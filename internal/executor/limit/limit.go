@@ -109,7 +109,7 @@ func (l *Limit) Wrap(next action.Executor) action.Executor {
 	return action.Func(func(ctx context.Context, a action.Action) (action.Result, error) {
 		// A question to a compiler's driver is brief, and may be all that stands before a cache hit.
 		// It counts only in a build for a cluster, which starts hundreds of commands at once.
-		if l.config.Budget != nil && (a.Reads.Watched == nil || l.config.JobsAreShared) {
+		if l.config.Budget != nil && !a.RunsUserProgram && (a.Reads.Watched == nil || l.config.JobsAreShared) {
 			return l.runWithinBudget(ctx, a, next)
 		}
 		return l.run(ctx, &waiter{}, a, next)

@@ -172,6 +172,17 @@ func TestAStepThatLackedMemoryRunsAgainAlone(t *testing.T) {
 	}
 }
 
+func TestTheUsersProgramRunsOnceWhateverItSays(t *testing.T) {
+	c, runs := newCommand(t, t.TempDir(), ""), 0
+	_, err := c.Wrap(action.Func(func(context.Context, action.Action) (action.Result, error) {
+		runs++
+		return action.Result{Status: 1, Stderr: []byte("cudaMalloc: out of memory\n")}, nil
+	})).Run(t.Context(), action.Action{Args: []string{"nvcc", "-run"}, RunsUserProgram: true})
+	if err != nil || runs != 1 || len(c.notes) > 0 {
+		t.Errorf("got %v and the notes %q after %d runs", err, c.notes, runs)
+	}
+}
+
 // Both steps needed little last time, and now take 150 MB each until they are ended.
 func TestTheNewerOfTwoStepsThatOutgrowTheBudgetRunsAgainLater(t *testing.T) {
 	folder, temp := t.TempDir(), action.NewTemp(func() {})
