@@ -236,7 +236,7 @@ func (b *Budget) look() view {
 		usable := b.memory.available() + held(others) + b.self.Own + b.self.Held
 		b.self.Memory, b.measured = usable-usable/headroom, now()
 	}
-	all, rows := append(others, b.self), append(rows, ownRow)
+	all, rows := slices.Concat(others, []command{b.self}), append(rows, ownRow)
 	order := make([]int, len(all))
 	for i := range order {
 		order[i] = i

@@ -115,7 +115,7 @@ func (s *simulation) available() int64 {
 }
 
 func (s *simulation) learn(class string, peak int64) {
-	peaks := append(s.similar[class], peak)
+	peaks := append(slices.Clip(s.similar[class]), peak)
 	s.similar[class] = peaks[max(len(peaks)-recentPeaks, 0):]
 	s.estimates[class] = fromSimilar(s.similar[class])
 }
