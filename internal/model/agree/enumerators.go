@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/twincc/twincc/internal/model/entity"
 	"github.com/twincc/twincc/internal/model/finding"
@@ -125,16 +127,30 @@ func compareEnumerations(host, device *entity.Enumeration) *difference {
 	return nil
 }
 
-// isCount reports whether an enumerator is the greatest and follows another directly, as Count does in {A, B, Count}.
+// countName matches the names that programs give to the end of an enumeration, once their words are set apart and in lower case.
+// A "max" at the end may well be an operation, as in {ReduceSum, ReduceMax}.
+var countName = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`\b(count|cnt|num|number|nr|nb|total|size|last|end|sentinel)\b|^n \w|\bmax \w`)
+})
+
+// nameWord matches one word of an identifier in any of the usual styles, such as kNumOps or NUM_OPS.
+var nameWord = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[A-Z]?[a-z]+|[A-Z]+`) })
+
+func isNamedAsCount(name string) bool {
+	return countName().MatchString(strings.ToLower(strings.Join(nameWord().FindAllString(name, -1), " ")))
+}
+
+// isCount reports whether an enumerator only marks the end of the others, as Count does in {A, B, Count}.
+// Its place cannot tell that from the C of {A, B, C}, so its name must say so too.
 func isCount(name string, e *entity.Enumeration) bool {
 	own, _ := strconv.ParseInt(e.Values[name], 10, 64)
 	follows := false
-	for _, text := range e.Values {
+	for other, text := range e.Values {
 		value, _ := strconv.ParseInt(text, 10, 64)
-		if value > own {
+		if value > own && !isNamedAsCount(other) {
 			return false
 		}
-		follows = follows || value == own-1
+		follows = follows || other != name && (value == own-1 || value == own)
 	}
-	return follows
+	return follows && isNamedAsCount(name)
 }

@@ -3,6 +3,7 @@ package agree
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -140,7 +141,8 @@ func compareEntities(e, twin *entity.Entity, exact, lenient comparer) (first mis
 			continue
 		}
 		// The runtime refuses a copy that is longer than the GPU's variable, and HIP's stops at any other size.
-		isResized := e.Kind == entity.Variable && host[i].Type.Bits != device[i].Type.Bits
+		// A kernel that also takes a pointer to the type would step through an array by the wrong size.
+		isResized := host[i].Type.Bits != device[i].Type.Bits && (e.Kind == entity.Variable || takesPointerTo(e, host[i].Type))
 		m := mismatch{difference: *d, twin: twin, index: i, isHarmless: !isResized && lenient.whole(host[i].Type, device[i].Type) == nil}
 		if !m.isHarmless {
 			return m, true
@@ -150,6 +152,12 @@ func compareEntities(e, twin *entity.Entity, exact, lenient comparer) (first mis
 		}
 	}
 	return first, differs
+}
+
+// takesPointerTo reports whether one of a kernel's parameters points to a class.
+func takesPointerTo(kernel *entity.Entity, class *entity.Layout) bool {
+	name := regexp.QuoteMeta(strings.TrimPrefix(class.Name, "const "))
+	return name != "" && regexp.MustCompile(`\b`+name+`( const)? ?\*`).MatchString(kernel.Source.Signature)
 }
 
 // whole compares the types of an argument or a variable. Unlike a member's, their alignment shows in no offset, so it is compared too.
@@ -179,7 +187,7 @@ func (c comparer) compare(host, device *entity.Layout) *difference {
 	differs := host.Bits != device.Bits
 	switch {
 	case host.Form == entity.Unknown || device.Form == entity.Unknown:
-		differs = differs && host.Bits > 0 && device.Bits > 0 && !c.isLenient
+		differs = differs && host.Bits > 0 && device.Bits > 0
 	case haveOtherEncodings(host, device):
 		differs = true
 	case host.Form == entity.Record && device.Form == entity.Record:

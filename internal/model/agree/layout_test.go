@@ -75,6 +75,14 @@ func TestCompareTypes(t *testing.T) {
 		{"the same members from another base", record(member("A::a", word), b), record(member("B::a", word), b), same},
 		{"members swapped by another base", record(member("A::a", word), member("A::b", word)), record(member("B::b", word), member("B::a", word)), ".A::a"},
 		{"a last enumerator on one side", enumeration("A", "Count"), enumeration("A", "Extra", "Count"), same},
+		{"a last enumerator that is no count", enumeration("Add", "Print", "Div"), enumeration("Add", "Div"), ""},
+		{"a last operation called max", enumeration("OP_SUM", "OP_MEAN", "OP_MAX"), enumeration("OP_SUM", "OP_MAX"), ""},
+		{"a name that only holds the letters of one", enumeration("Add", "Print", "Blend"), enumeration("Add", "Blend"), ""},
+		{
+			"a count, and another name for the last",
+			with(enumeration("A", "Extra", "kNumOps"), func(l *entity.Layout) { l.Enumeration.Values["LAST_OP"] = "1" }),
+			with(enumeration("A", "kNumOps"), func(l *entity.Layout) { l.Enumeration.Values["LAST_OP"] = "0" }), same,
+		},
 		{"enumerators renamed", enumeration("A", "B"), enumeration("X", "Y"), same},
 		{"enumerators swapped", enumeration("A", "B"), enumeration("B", "A"), ""},
 		{"an enumerator with a value that the device has no name for", enumeration("A", "B", "C"), with(enumeration("A", "B", "C"), func(l *entity.Layout) { l.Enumeration.Values["B"] = "7" }), ""},
@@ -101,6 +109,10 @@ func TestOnlyAMisreadByteIsHarmful(t *testing.T) {
 	a, b := member("a", word), member("b", word)
 	padded := record(a)
 	padded.Bits, padded.Align = 128, 128
+	union := record(a)
+	union.Members = append(union.Members, b)
+	pointedTo := record(a, b)
+	pointedTo.Name = "Particle"
 	for _, test := range []struct {
 		why          string
 		kind         entity.Kind
@@ -113,10 +125,13 @@ func TestOnlyAMisreadByteIsHarmful(t *testing.T) {
 		{"a last member that only the device has", entity.Kernel, record(a), record(a, b), false},
 		{"padding that moves a member", entity.Kernel, record(member("in", record(a)), b), record(member("in", padded), b), false},
 		{"padding between elements", entity.Kernel, array(record(a), 2), array(padded, 2), false},
+		{"another size, and members that are not known", entity.Kernel, scalar(entity.Unknown, 64), record(a), false},
+		{"a member of the host's where the device has a union", entity.Kernel, record(member("d", scalar(entity.Float, 64))), union, false},
+		{"another size, and a pointer to the type", entity.Kernel, pointedTo, record(a), false},
 		{"a variable of another size", entity.Variable, padded, record(a), false},
 	} {
 		holding := func(l *entity.Layout) *entity.Entity {
-			return &entity.Entity{Kind: test.kind, Source: &entity.Source{Layout: record(member("", l))}}
+			return &entity.Entity{Kind: test.kind, Source: &entity.Source{Signature: "(Particle, const Particle *)", Layout: record(member("", l))}}
 		}
 		m, differs := compareEntities(holding(test.host), holding(test.device), newComparer(false), newComparer(true))
 		if !differs || m.isHarmless != test.isHarmless {

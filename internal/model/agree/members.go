@@ -21,7 +21,7 @@ func (c comparer) records(host, device *entity.Layout) *difference {
 	}
 	// A member that one side lacks comes first, since it is the cause of those that it moves.
 	for i, m := range host.Members {
-		if partners[i] < 0 && !isCovered(m, host, device) && (!c.isLenient || host.Closure) {
+		if partners[i] < 0 && !isCovered(m, host, device) && (!c.isLenient || host.Closure || overlapsAny(m, device)) {
 			consider(m.Offset, &difference{path: "." + m.Name, host: placement(m), hostAt: m.Position, device: "does not exist"})
 		}
 	}
@@ -66,6 +66,10 @@ func matchMembers(host, device *entity.Layout) (partners []int, taken []bool) {
 
 func overlap(a, b entity.Member) bool {
 	return a.Offset < b.Offset+b.Bits && b.Offset < a.Offset+a.Bits
+}
+
+func overlapsAny(m entity.Member, record *entity.Layout) bool {
+	return slices.ContainsFunc(record.Members, func(o entity.Member) bool { return overlap(o, m) })
 }
 
 func hasAlternative(m entity.Member, record *entity.Layout) bool {
