@@ -181,10 +181,11 @@ func (m *Matching) assuming(pair func(host, device []*cpptext.Site)) func(host, 
 	}
 }
 
-// pairOrFlag is pairInOrder, and notes a group that has sites on both sides but in different numbers.
+// pairOrFlag is pairByWords, but only notes a group that has sites on both sides in different numbers.
 func (m *Matching) pairOrFlag(host, device []*cpptext.Site) {
-	m.pairInOrder(host, device)
-	if len(host) != len(device) {
+	if len(host) == len(device) {
+		m.pairByWords(host, device)
+	} else {
 		m.flag(host, device)
 	}
 }

@@ -77,6 +77,7 @@ func TestSitesInBranchesAreMatched(t *testing.T) {
 		{"other roles", oneIf, "f([] { a; });", "g([] { b; });", "[-1]"},
 		{"other template arguments", oneIf, "f<1>([] { a; });", "f<2>([] { b; });", "[0]"},
 		{"two conditionals", twoIfs, "f([] { a; });", "f([] { b; });", "[0]"},
+		{"another order, and tokens that depend on the pass", oneIf, "f([] { log; a; }); f([] { log; b; });", "f([] { b; }); f([] { a; });", "[1 0]"},
 		{"two for one", oneIf, "f([] { a; }); f([] { b; });", "f([] { c; });", "[-2 -2]"},
 		{"another order and one other local", twoIfs, "int a; f([] { a; }); f([] { b; });", "long a; f([] { b; }); f([] { a; });", "[1 0]"},
 	} {
