@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -16,6 +17,9 @@ import (
 // One lambda in a template in an unnamed namespace can take five.
 const maxRebuilds = 32
 
+// maxRetries bounds the runs that look for the good requests among some that a back end has failed on. Each costs a compile.
+const maxRetries = 12
+
 // requests is what the loop has asked of one device.
 type requests struct {
 	// met are those that the device's code now holds, and earlier what it held before each of its rebuilds.
@@ -27,6 +31,9 @@ type requests struct {
 	original map[string]bool
 	// rebuildsLeft is 0 once the device is to be left alone.
 	rebuildsLeft int
+	// withdrawn holds groups of requests that were taken back together with others, and retries counts those that were made again.
+	withdrawn [][]request
+	retries   int
 }
 
 type request struct {
@@ -166,17 +173,49 @@ func (l *loop) tryRequests(ctx context.Context) error {
 	}
 	err := l.requester.TryBackEnds(ctx)
 	rejected, is := errors.AsType[family.Rejected](err)
+	if err == nil {
+		return l.retryWithdrawn(ctx)
+	}
 	if !is {
 		return err
 	}
 	l.hasWithdrawn = true
 	for _, device := range rejected.Devices {
 		r := l.requests[device]
-		last := len(r.earlier) - 1
-		r.met, r.earlier, r.rebuildsLeft = r.earlier[last], r.earlier[:last], 0
+		r.withdrawLast()
 		if err := l.requester.Rebuild(ctx, device, spelled(r.met)); err != nil {
 			return err
 		}
 	}
 	return family.ErrReadAgain
+}
+
+// withdrawLast goes back to the requests before the last rebuild. A back end does not say
+// which request it has failed on, so if that rebuild added several, each half gets a run of its own.
+func (r *requests) withdrawLast() {
+	last := len(r.earlier) - 1
+	var added []request
+	for _, each := range r.met {
+		if !slices.ContainsFunc(r.earlier[last], func(old request) bool { return old.Key() == each.Key() }) {
+			added = append(added, request{each.Request, each.entity, true})
+		}
+	}
+	if half := len(added) / 2; half > 0 {
+		r.withdrawn = append(r.withdrawn, added[:half], added[half:])
+	}
+	r.met, r.earlier, r.rebuildsLeft = r.earlier[last], r.earlier[:last], 0
+}
+
+// retryWithdrawn makes one group of withdrawn requests again, and then returns family.ErrReadAgain. It returns nil if none is left.
+func (l *loop) retryWithdrawn(ctx context.Context) error {
+	for device, r := range l.requests {
+		for len(r.withdrawn) > 0 && r.retries < maxRetries {
+			wanted := slices.Concat(r.met, r.withdrawn[0])
+			r.withdrawn, r.retries = r.withdrawn[1:], r.retries+1
+			if rebuilt, err := l.rebuild(ctx, device, wanted); rebuilt || err != nil {
+				return cmp.Or(err, family.ErrReadAgain)
+			}
+		}
+	}
+	return nil
 }

@@ -113,6 +113,11 @@ func TestRequests(t *testing.T) {
 		"only the last rebuild is undone": {
 			[]forms{{"a", "works"}, {"b", "nothing too-large"}}, []string{"a:works b:nothing", "a:works b:too-large", "a:works b:nothing"}, []string{"a"},
 		},
+		"the others are built without the one that a back end fails on": {
+			[]forms{{"a", "works"}, {"b", "too-large"}, {"c", "works"}},
+			[]string{"a:works b:too-large c:works", "", "a:works", "a:works b:too-large c:works", "a:works", "a:works b:too-large", "a:works", "a:works c:works"},
+			[]string{"a", "c"},
+		},
 		"a back end that fails": {[]forms{{"a", "too-large works"}}, []string{"a:too-large", ""}, nil},
 	} {
 		unit := &lacking{kernels: c.kernels}
