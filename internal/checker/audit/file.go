@@ -60,6 +60,9 @@ func (c *fileCheck) run() (err error) {
 	if err != nil {
 		return err
 	}
+	if c.options.HasInputs && c.Host != nil {
+		c.markUnusedVariables(outcomes)
+	}
 	counts := map[gpufile.Reason]int{}
 	if c.HostUnread != "" {
 		counts[c.HostUnread] = c.Lost

@@ -2,9 +2,11 @@ package audit
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 
+	"github.com/twincc/twincc/internal/checker/crossfile"
 	"github.com/twincc/twincc/internal/checker/gpufile"
 	"github.com/twincc/twincc/internal/checker/hostcode"
 	"github.com/twincc/twincc/internal/format"
@@ -99,6 +101,30 @@ func (o *outcome) markRequired(required []string) {
 			return slices.Contains(f.Targets, loaded)
 		}
 		o.findings[i].Facts.AddIf(finding.RequiredGPULacksKernel, slices.ContainsFunc(required, lacks))
+	}
+}
+
+// markUnusedVariables marks the findings about the size of a variable that the host only registers.
+func (c *fileCheck) markUnusedVariables(outcomes []outcome) {
+	shadows := map[*finding.Finding]uint64{}
+	for i, o := range outcomes {
+		for j, f := range o.findings {
+			if f.ID != finding.SizeMismatch {
+				continue
+			}
+			for _, r := range c.FatBinaries[i].Registrations {
+				if r.Name == f.Name && r.Kind == entity.Variable && !r.Managed {
+					shadows[&o.findings[j]] = r.Host
+				}
+			}
+		}
+	}
+	isUnused := crossfile.OnlyRegistered(c.Host, slices.Collect(maps.Values(shadows)))
+	for f, addr := range shadows {
+		if isUnused[addr] {
+			f.Facts |= finding.HostOnlyRegistersVariable
+			f.Notes = []finding.Note{{Message: "no host code seems to use it, and then each GPU may give it a size of its own"}}
+		}
 	}
 }
 

@@ -113,6 +113,25 @@ func (r *Reader) describeShadows(shadows []shadow) {
 	}
 }
 
+// OnlyRegistered returns those of some variables' host addresses that no other file can name, and that this one takes just once.
+func OnlyRegistered(image *memory.Image, addrs []uint64) map[uint64]bool {
+	if len(addrs) == 0 {
+		return nil
+	}
+	uses := hostcode.CountMentions(image, addrs)
+	for pointer := range dataPointers(image) {
+		if n, wanted := uses[pointer]; wanted {
+			uses[pointer] = n + 1
+		}
+	}
+	isExternal := func(s *elffile.Symbol) bool { return s.Bind != elf.STB_LOCAL && s.Type == elf.STT_OBJECT }
+	found := map[uint64]bool{}
+	for addr, n := range uses {
+		found[addr] = n == 1 && !slices.ContainsFunc(image.SymbolsAt(addr), isExternal)
+	}
+	return found
+}
+
 // dataPointers yields the words of the file's data, and of the tables by which clang registers relocatable code.
 func dataPointers(image *memory.Image) iter.Seq[uint64] {
 	return func(yield func(uint64) bool) {

@@ -40,6 +40,8 @@ const (
 	LinkLibraries
 	// LibraryAwaitsDeviceLink means that the output of a link is a shared library, which leaves the symbol of its device link undefined.
 	LibraryAwaitsDeviceLink
+	// HostOnlyRegistersVariable means that a link's output takes the address of a device variable only to register it.
+	HostOnlyRegistersVariable
 
 	// EveryByteInPlace means that two layouts differ, but the host writes each member that the GPU has where the GPU reads it.
 	EveryByteInPlace

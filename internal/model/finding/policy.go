@@ -44,6 +44,8 @@ var onlyWarnings = []struct{ when, unless Facts }{
 	{when: LinkLibraries},
 	// nvcc can make a library's device link later, together with the program's.
 	{when: LibraryAwaitsDeviceLink},
+	// A variable that only kernels use may have another size on each GPU. A compile can prove that, and says nothing.
+	{when: HostOnlyRegistersVariable},
 
 	// The runtime places each argument where the GPU's code wants it. Only an array of the type would be misread.
 	{when: EveryByteInPlace},
