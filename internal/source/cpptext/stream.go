@@ -30,12 +30,32 @@ func NewStream(text string) *Stream {
 	return s
 }
 
-// addText adds the tokens between two offsets, other than those of directives.
+// RequestOperator ends the expression that twincc puts before a device's lambda to ask for its kernel: "__twincc_tag<1>()->*".
+const RequestOperator = ">()->*"
+
+// skipRequest returns the offset after such an expression, or the same offset if none starts there.
+func skipRequest(text string, at int) int {
+	if !strings.HasPrefix(text[at:], MarkPrefix) {
+		return at
+	}
+	number, isTemplate := strings.CutPrefix(text[tokenEnd(text, at):], "<")
+	if rest, isRequest := strings.CutPrefix(strings.TrimLeft(number, "0123456789"), RequestOperator); isTemplate && isRequest {
+		return len(text) - len(rest)
+	}
+	return at
+}
+
+// addText adds the tokens between two offsets. It leaves out directives, and twincc's
+// requests, which would make a lambda's statement differ from the host's.
 func (s *Stream) addText(from, to int) {
 	text := s.text[:to]
 	for at := skipSpace(text, from); at < to; at = skipSpace(text, at) {
 		if text[at] == '#' {
 			at = after(text, at, "\n")
+			continue
+		}
+		if end := skipRequest(text, at); end > at {
+			at = end
 			continue
 		}
 		end := tokenEnd(text, at)

@@ -49,7 +49,7 @@ func (b *builder) expose(local Local) int {
 	if local.Each {
 		operand = "__twincc_each"
 	}
-	code := fmt.Sprintf("%s<%d>()->*", operand, id)
+	code := fmt.Sprintf("%s<%d%s", operand, id, cpptext.RequestOperator)
 	if spot.Site.Kind == cpptext.Class {
 		// A class may have no name, but its members can say "this".
 		code = fmt.Sprintf("auto __twincc_self%d() -> decltype(__twincc_pass(%s<%[1]d>(), this));", id, operand)
