@@ -159,7 +159,7 @@ func (c *fileCheck) checkTargets(outcomes []outcome) {
 			}
 			advice := "add " + device + " to the targets of the build"
 			if isForOthers[targets] {
-				advice = "no GPU can run all of this file's fat binaries, so it is taken to choose among them at run time"
+				advice = "no GPU can run all of this file's fat binaries, so it presumably chooses among them at run time"
 			}
 			f := finding.New(finding.MissingTarget, c.Name, "", fmt.Sprintf("%s nothing that %s can run, only %s", subject, device, targets),
 				fmt.Sprintf("fat binary %d holds %s", first+1, outcomes[first].sample), gpu.WhyNot(device, outcomes[first].targets), advice)

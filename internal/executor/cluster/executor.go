@@ -164,7 +164,7 @@ func (e *Executor) requestFor(ctx context.Context, a action.Action) (sandbox.Req
 	case a.Remote.Obstacle != "":
 		return sandbox.Request{}, unsuited("%s", a.Remote.Obstacle)
 	case slices.ContainsFunc(a.Outputs, func(path string) bool { return !e.Temp.Holds(path) }):
-		return sandbox.Request{}, unsuited("it writes a lasting file")
+		return sandbox.Request{}, unsuited("it writes a file that is not temporary")
 	}
 	r := sandbox.Request{Action: a, Temp: e.Temp, Environment: e.Environment}
 	r.Args = append([]string{program}, a.Args[1:]...)

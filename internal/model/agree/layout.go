@@ -89,7 +89,7 @@ func (m mismatch) report(u *entity.Unit, e *entity.Entity) finding.Finding {
 	f.Facts.AddIf(finding.EveryByteInPlace, m.isHarmless)
 	advice := "the bytes are copied as they are; give the type the same members, bounds and captures on all sides"
 	if m.isHarmless {
-		advice = "every member that the GPU has is in its place, so one value is copied correctly; an array of them may not be"
+		advice = "every member that the GPU has is at the host's offset, so one value is copied correctly; an array of them may not be"
 	}
 	f.Notes = []finding.Note{
 		note("the host", host, m.hostAt, m.host), note(on, device, m.deviceAt, m.device), {Message: cmp.Or(device.Caveat, advice)},

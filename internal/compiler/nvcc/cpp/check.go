@@ -46,7 +46,7 @@ func (p *preprocessor) check(ctx context.Context, cut int, h *action.Header, sam
 	var extra string
 	h.Files, extra = spelledAs(h.Files, sample.Headers)
 	if extra != "" {
-		return d, differs("its directives read " + extra + " only by themselves")
+		return d, differs("precompiling its includes reads " + extra + ", which the source does not")
 	}
 	if why := p.Misfit(cut, h); why.Exists() {
 		return d, why
@@ -71,10 +71,10 @@ func (p *preprocessor) check(ctx context.Context, cut int, h *action.Header, sam
 	case why.Exists():
 		return d, why
 	case result.Failed():
-		return d, differs("the preprocessor fails after it: " + p.temp.Hide(action.FirstError(result.Stderr)))
+		return d, differs("the preprocessor fails with the precompiled header: " + p.temp.Hide(action.FirstError(result.Stderr)))
 	}
 	if place := firstDifference(plain, spill.AsString(result.Outputs[0])); place != "" {
-		return d, differs("the preprocessor gives another text after it, at " + place)
+		return d, differs("the precompiled header changes the preprocessor's output at " + place)
 	}
 	return d, nil
 }
@@ -168,7 +168,7 @@ func (p *preprocessor) learnMacros(ctx context.Context, cut int, h *action.Heade
 			failure = cmp.Or(failure, errCannotCheck)
 		case result.Failed() || len(result.Stderr) > 0:
 			line, _, _ := strings.Cut(string(result.Stderr), "\n")
-			failure = differs("g++ does not accept it: " + p.temp.Hide(line))
+			failure = differs("g++ does not accept the precompiled header: " + p.temp.Hide(line))
 		default:
 			return spill.AsString(result.Outputs[0])
 		}
