@@ -33,9 +33,6 @@ const (
 	attrLargeParam  = 0x45
 )
 
-// sectionGlobal is the type of .nv.global in relocatable code. It has no content.
-const sectionGlobal elf.SectionType = 0x70000007
-
 var le = binary.LittleEndian
 
 // Is reports whether data starts as a cubin does.
@@ -75,9 +72,6 @@ func Parse(data []byte) (*format.Module, error) {
 			continue
 		case isVariable(s, section):
 			out.Kind, out.Size, out.Space = entity.Variable, s.Size, space(s, section)
-			if section.Type == sectionGlobal {
-				out.Code = nil
-			}
 		default:
 			continue
 		}

@@ -103,7 +103,7 @@ func (g *graph) Node(number int) codegraph.Node {
 	}
 	section := &g.file.Sections[s.Section]
 	var content []byte
-	if section.Type != sectionGlobal && g.quota.Spend(len(g.file.Content(s))) == nil {
+	if g.quota.Spend(len(g.file.Content(s))) == nil {
 		content = bytes.Clone(g.file.Content(s))
 	}
 	if n.IsVariable {

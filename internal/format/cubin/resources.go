@@ -64,11 +64,7 @@ func functionsOf(f *elffile.File) map[string]*function {
 		case strings.HasPrefix(role, ".nv.constant"):
 			owner.resources.Literals += s.Size
 		}
-		owner.stored += tableEntries + 2*uint64(len(s.Name))
-		// Relocatable code gives these an offset in the file, but no content.
-		if !strings.HasSuffix(role, ".shared") {
-			owner.stored += uint64(len(s.Data))
-		}
+		owner.stored += tableEntries + 2*uint64(len(s.Name)) + uint64(len(s.Data))
 	}
 	return functions
 }

@@ -150,15 +150,34 @@ func (f *File) section(header []byte) (s Section, err error) {
 		Addr: le.Uint64(header[16:]), Size: le.Uint64(header[32:]),
 		Link: le.Uint32(header[40:]), Info: le.Uint32(header[44:]),
 	}
-	if s.Type == elf.SHT_NOBITS || s.Type == elf.SHT_NULL {
+	if !f.hasContent(s.Type) {
 		return s, nil
 	}
 	s.Data, err = format.Slice(f.Data, le.Uint64(header[24:]), s.Size)
-	// Cubins have several private types for memory that is not in the file.
+	// A later release of CUDA may have further types for memory that is not in the file.
 	if f.Machine == elf.EM_CUDA && s.Type > elf.SHT_LOPROC {
 		return s, nil
 	}
 	return s, err
+}
+
+// A relocatable cubin has these types in place of SHT_NOBITS. Their offset is that of whatever follows in the file.
+const (
+	cubinGlobal         = elf.SHT_LOPROC + 0x07
+	cubinLocal          = elf.SHT_LOPROC + 0x09
+	cubinShared         = elf.SHT_LOPROC + 0x0a
+	cubinReservedShared = elf.SHT_LOPROC + 0x15
+)
+
+func (f *File) hasContent(t elf.SectionType) bool {
+	switch t {
+	case elf.SHT_NULL, elf.SHT_NOBITS:
+		return false
+	case cubinGlobal, cubinLocal, cubinShared, cubinReservedShared:
+		return f.Machine != elf.EM_CUDA
+	default:
+		return true
+	}
 }
 
 func (f *File) readSegments() error {
