@@ -94,16 +94,12 @@ func (n *numbering) twinOf(tag cicc.Tag) twin {
 
 func (n *numbering) find(tag cicc.Tag) twin {
 	d, position := n.device, n.positions[tag.Text]
-	isOwn := slices.Contains(d.outline.Files(), position.File)
 	if position.File != "" && d.outline.Skips(position.File) {
 		return twin{number: tag.Number}
 	}
 	if !d.differs || d.lambdas.InStep {
 		// No number can differ, if the host has this tag at all.
-		same := slices.DeleteFunc(d.host.outline.Lambdas(tag.Function, tag.Number), func(l *outline.Lambda) bool {
-			return isOwn && (d.lambdas.Twins[l] == nil || d.lambdas.Twins[l].Position != position)
-		})
-		if len(same) > 0 || !d.differs {
+		if same := d.hostLambdasWith(tag, position); len(same) > 0 || !d.differs {
 			return twin{tag.Number, at(inScope(same, tag.Scope), 0)}
 		}
 	}
@@ -124,6 +120,26 @@ func (n *numbering) find(tag cicc.Tag) twin {
 		n.failure = family.Unverifiable(fmt.Sprintf("twincc cannot find the lambda that cicc has at %s", position))
 	}
 	return twin{number: tag.Number}
+}
+
+// hostLambdasWith returns the host's lambdas that have a device's tag, and fit the position that cicc gave it.
+func (d *device) hostLambdasWith(tag cicc.Tag, position entity.Position) []*outline.Lambda {
+	lambdas := d.host.outline.Lambdas(tag.Function, tag.Number)
+	switch {
+	case position.File == "":
+		// cicc gives none to a lambda that is no kernel's own argument, such as one that another lambda captures.
+		// The tag is then enough if it fits one lambda, in a function that both sides see alike.
+		if len(lambdas) == 1 && d.lambdas.InEqualFunctions(lambdas[0]) {
+			return lambdas
+		}
+		return nil
+	case d.isOwn(position):
+		return slices.DeleteFunc(lambdas, func(l *outline.Lambda) bool {
+			return d.lambdas.Twins[l] == nil || d.lambdas.Twins[l].Position != position
+		})
+	default:
+		return lambdas
+	}
 }
 
 // unknownForm returns an error if the stub file names a lambda or launches a template in a way that twincc would overlook.

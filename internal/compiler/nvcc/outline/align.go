@@ -21,6 +21,8 @@ type Alignment struct {
 	// SameOrder is set if all lambdas have twins, in the same order. Two sides that include a
 	// file twice can have the same tokens on the same lines, and still its lambdas in another order.
 	SameOrder bool
+
+	host, device *Outline
 }
 
 // Align finds which lambdas are the same in the source, whatever their numbers.
@@ -34,7 +36,7 @@ func Align(host, device *Outline) *Alignment {
 		return side
 	}
 	m := sitematch.Match(side(host), side(device), &host.sources)
-	a := &Alignment{Twins: map[*Lambda]*Lambda{}, Ambiguous: map[*Lambda]bool{}, Assumed: map[*Lambda]bool{}}
+	a := &Alignment{Twins: map[*Lambda]*Lambda{}, Ambiguous: map[*Lambda]bool{}, Assumed: map[*Lambda]bool{}, host: host, device: device}
 	for site, l := range lambdas {
 		a.Twins[l], a.Ambiguous[l], a.Assumed[l] = lambdas[m.Partners[site]], m.Ambiguous[site], m.Assumed[site]
 	}
@@ -42,4 +44,14 @@ func Align(host, device *Outline) *Alignment {
 	areTwins := func(h, d *Lambda) bool { return a.Twins[h] == d }
 	a.InStep, a.SameOrder = slices.EqualFunc(numbered, device.LikelyExtended(), areTwins), slices.EqualFunc(host.lambdas, device.lambdas, areTwins)
 	return a
+}
+
+// InEqualFunctions reports whether one of the host's lambdas and its twin stand in functions with the same tokens.
+func (a *Alignment) InEqualFunctions(l *Lambda) bool {
+	twin := a.Twins[l]
+	if twin == nil {
+		return false
+	}
+	ours, theirs := l.site.Declaration, twin.site.Declaration
+	return slices.Equal(a.host.code.Texts(ours.First, ours.End), a.device.code.Texts(theirs.First, theirs.End))
 }
