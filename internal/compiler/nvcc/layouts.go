@@ -73,9 +73,16 @@ func hasPart(t *entity.Layout, wanted func(*entity.Layout) bool) bool {
 
 // ownEnumerations returns those of the user's enumerations that the device needs, and that the host may have under the same name.
 func (d *device) ownEnumerations() []*entity.Enumeration {
-	return slices.DeleteFunc(d.code.Enumerations(), func(e *entity.Enumeration) bool {
+	own := slices.DeleteFunc(d.code.Enumerations(), func(e *entity.Enumeration) bool {
 		return !d.isOwn(e.Position) || !spell.IsPlainType(e.Name) || !d.host.outline.Mentions(unqualified(e.Name))
 	})
+	// cicc leaves out those without enumerators.
+	for _, name := range d.outline.EmptyEnumerations {
+		if slices.Contains(d.host.outline.EmptyEnumerations, name) {
+			own = append(own, &entity.Enumeration{Name: name})
+		}
+	}
+	return own
 }
 
 // otherEnumeration names an enumeration to which another device gives other values, or returns "".

@@ -34,6 +34,8 @@ type Declaration struct {
 type Scope struct {
 	Outer *Scope
 	Name  string
+	// Qualifiers are the "a" and "b" of "namespace a::b::name".
+	Qualifiers []string
 	// Anonymous is set for a namespace without a name, and Template for a class template.
 	Class, Anonymous, Template bool
 
@@ -169,7 +171,7 @@ func (r *headReader) readBrace(brace int) int {
 	next := r.Next(brace)
 	switch {
 	case r.Has("namespace"):
-		r.Body, r.End, r.inner = brace, brace+1, &Scope{Outer: r.Scope, Name: r.Text(r.name), Anonymous: r.name < 0}
+		r.Body, r.End, r.inner = brace, brace+1, &Scope{Outer: r.Scope, Name: r.Text(r.name), Qualifiers: r.Qualifiers, Anonymous: r.name < 0}
 	case r.Is(brace-2, "extern") && strings.HasPrefix(r.Text(brace-1), `"`):
 		r.Body, r.End, r.inner = brace, brace+1, &Scope{Outer: r.Scope}
 	case r.Initialized || r.continuesAfter(brace) || r.Function == "" && r.Is(next, ";"):

@@ -5,6 +5,7 @@ package outline
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/twincc/twincc/internal/model/entity"
@@ -16,6 +17,8 @@ type Outline struct {
 	Functions []*Function
 	// Variables are those at namespace scope that are defined for the device.
 	Variables []Variable
+	// EmptyEnumerations are the qualified names of those at namespace scope that have no enumerators, as tags and strong typedefs do.
+	EmptyEnumerations []string
 
 	code *cpptext.Code
 	// sites are those of the declarations that may hold lambdas.
@@ -65,6 +68,7 @@ func Read(text string) *Outline {
 		switch {
 		case d.Function == "":
 			o.addVariables(d)
+			o.addEmptyEnumeration(d)
 		case d.Body != 0:
 			f = o.addFunction(d)
 		}
@@ -96,6 +100,29 @@ func (o *Outline) addVariables(d *cpptext.Declaration) {
 	for _, name := range d.Names {
 		o.Variables = append(o.Variables, Variable{o.code.Text(name), o.code.Position(name), d.Has("template")})
 	}
+}
+
+func (o *Outline) addEmptyEnumeration(d *cpptext.Declaration) {
+	if !o.code.Is(d.First, "enum") || !o.code.Is(d.End-3, "{") || !o.code.Is(d.End-2, "}") {
+		return
+	}
+	name := d.First + 1
+	if o.code.Is(name, "class", "struct") {
+		name++
+	}
+	if !o.code.IsIdentifier(name) || !o.code.Is(name+1, ":", "{") || o.code.Is(name+2, ":") {
+		return
+	}
+	path := []string{o.code.Text(name)}
+	for s := d.Scope; s != nil; s = s.Outer {
+		if s.Class || s.Anonymous {
+			return
+		}
+		if s.Name != "" {
+			path = slices.Concat(s.Qualifiers, []string{s.Name}, path)
+		}
+	}
+	o.EmptyEnumerations = append(o.EmptyEnumerations, strings.Join(path, "::"))
 }
 
 func (o *Outline) addFunction(d *cpptext.Declaration) *Function {

@@ -42,6 +42,15 @@ func TestRead(t *testing.T) {
 	}
 }
 
+func TestEmptyEnumerations(t *testing.T) {
+	o := read(`enum class Id : unsigned {}; enum Full { one }; enum {}; enum class Opaque : int; enum Full value{};
+namespace a::b { inline namespace v1 { extern "C++" { enum struct Tag {}; } } struct S { enum class Inner {}; }; }
+namespace { enum Hidden {}; } enum class a::b::S::Later : int {};`)
+	if want := []string{"Id", "a::b::v1::Tag"}; !slices.Equal(o.EmptyEnumerations, want) {
+		t.Errorf("got %q, want %q", o.EmptyEnumerations, want)
+	}
+}
+
 // One macro line may define several overloads, whose lambdas have the same tokens.
 func TestALambdaStaysInItsFunction(t *testing.T) {
 	const forInt, forFloat = "void f(int x) { go([=] __device__ { x; }); }", "void f(float x) { go([=] __device__ { x; }); }"
