@@ -97,7 +97,8 @@ const (
 
 // New opens no file yet.
 func New(c Config) *Limit {
-	cores := runtime.NumCPU()
+	// Unlike NumCPU, this obeys the CPU quota of a container.
+	cores := runtime.GOMAXPROCS(0)
 	return &Limit{
 		config: c, jobs: cmp.Or(c.Jobs, max(cores, minDefaultJobs)), cores: cores,
 		jobserver: sync.OnceValue(func() tokenSource { return connectJobserver(c.MakeFlags) }),
