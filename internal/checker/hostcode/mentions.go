@@ -14,6 +14,8 @@ import (
 type Mention struct {
 	At, Target uint64
 	IsCall     bool
+	// Accesses is set if the code reads or writes the memory there, or takes the address from a GOT slot to do so.
+	Accesses bool
 }
 
 // Mentions yields the addresses that code may refer to, following PLT entries and GOT slots. On x86 it tries every byte offset
@@ -27,7 +29,7 @@ func Mentions(image *memory.Image, span memory.Span) iter.Seq[Mention] {
 			} else {
 				through = image.Pointer(m.Target)
 			}
-			if !yield(m) || through != 0 && !yield(Mention{m.At, through, m.IsCall}) {
+			if !yield(m) || through != 0 && !yield(Mention{m.At, through, m.IsCall, m.Accesses}) {
 				return
 			}
 		}
@@ -69,6 +71,7 @@ func x86Mentions(image *memory.Image, span memory.Span) iter.Seq[Mention] {
 	const (
 		call, jump, twoByteOpcode, group5 = 0xe8, 0xe9, 0x0f, 0xff
 		callThrough, jumpThrough          = 0x15, 0x25
+		lea                               = 0x8d
 	)
 	isAbsolute := image.File.Type != elf.ET_DYN
 	return func(yield func(Mention) bool) {
@@ -81,6 +84,7 @@ func x86Mentions(image *memory.Image, span memory.Span) iter.Seq[Mention] {
 				m.IsCall = true
 			case b&0xc7 == 0x05: // an operand relative to the next instruction
 				m.IsCall = before == group5 && (b == callThrough || b == jumpThrough)
+				m.Accesses = before != lea
 			case isAbsolute && field >= 0x10000 && (b&0xf8 == 0xb8 || i >= 4 && bytes.IndexByte(data[i-4:i], 0xc7) >= 0): // mov of a constant
 				m.Target = uint64(field)
 			default:
@@ -111,7 +115,7 @@ func arm64Mentions(_ *memory.Image, span memory.Span) iter.Seq[Mention] {
 			case page != 0 && word&0xffc00000 == 0x91000000: // add
 				m.Target, pages[word&31] = page+low, 0
 			case page != 0 && word&0x3f000000 == 0x39000000: // ldr, str
-				m.Target = page + low<<(word>>30)
+				m.Target, m.Accesses = page+low<<(word>>30), true
 			}
 			if m.Target != 0 && !yield(m) {
 				return

@@ -141,7 +141,8 @@ func (s *startup) search(constructor uint64, place int) (EarlyUse, bool) {
 			r, isRegistered := s.first[m.Target]
 			isEarly := isRegistered && s.order[r.Constructor] > place
 			switch {
-			case isEarly && (m.IsCall && r.Kind == entity.Kernel || r.Managed):
+			// The C runtime's own constructor computes the end of .data, which is where the first managed variable lies.
+			case isEarly && (m.IsCall && r.Kind == entity.Kernel || r.Managed && m.Accesses):
 				return s.use(r, function), true
 			case isEarly:
 				taken = &r
