@@ -70,7 +70,7 @@ func showVerdict(c *store.Store, _ store.Config, args []string) error {
 	}
 	verdict, ok := c.Explanation(source)
 	if !ok {
-		return fmt.Errorf("%s: the cache has no record of a build of this file", args[0])
+		return fmt.Errorf("%s: the cache has no record of a build of %s; give the path of the source file, not of its object", args[0], source)
 	}
 	for line := range strings.SplitSeq(verdict, "\n") {
 		fmt.Printf("%s: %s\n", finding.Printable(args[0]), finding.Printable(line))

@@ -55,7 +55,9 @@ func outputPath(input string, info fs.FileInfo, output string) (string, error) {
 		}
 		return output, os.Rename(probe, output)
 	}
-	if err := os.Mkdir(probe, 0o700); err != nil {
+	if err := os.Mkdir(probe, 0o700); errors.Is(err, fs.ErrNotExist) {
+		return "", inFile(output, fmt.Errorf("cannot write it: the folder %s does not exist; create it first", filepath.Dir(output)))
+	} else if err != nil {
 		return "", cannotWrite(output, err)
 	}
 	return output, os.Remove(probe)

@@ -89,6 +89,9 @@ func Run(ctx context.Context, input, output string, options Options) (*Report, e
 	if err != nil {
 		return nil, cmp.Or(ctx.Err(), err)
 	}
+	if s.report.After > s.report.Before {
+		s.note(input, "the output is larger, since too little GPU code was dropped to make up for packing the wheel anew; keep the original")
+	}
 	slices.SortFunc(s.report.Files, func(a, b Change) int { return strings.Compare(a.File, b.File) })
 	slices.SortFunc(s.report.Notes, func(a, b Note) int {
 		return cmp.Or(strings.Compare(a.File, b.File), strings.Compare(a.Message, b.Message))
