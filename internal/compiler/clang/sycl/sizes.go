@@ -97,9 +97,10 @@ func (u *unit) measure(ctx context.Context, p *clang.Pass) error {
 		return isKnown
 	})
 	var probes strings.Builder
+	members := membersOfUnnamedTypes(u.sides[p].Entities)
 	for i, name := range names {
 		known[name] = 0
-		name = strings.ReplaceAll(name, "(anonymous namespace)::", "")
+		name = strings.ReplaceAll(cmp.Or(members[name], name), "(anonymous namespace)::", "")
 		if !strings.Contains(name, " at ") {
 			const probe = "struct %[1]s%[2]d { %[3]s value; }; static_assert(sizeof(%[1]s%[2]d) != 0, \"\");\n"
 			fmt.Fprintf(&probes, probe, sizeProbe, i, "__typeof__("+name+")")
@@ -119,6 +120,21 @@ func (u *unit) measure(ctx context.Context, p *clang.Pass) error {
 		}
 	}
 	return err
+}
+
+// membersOfUnnamedTypes returns, for each unnamed type of a named record's member, an expression that has that type.
+func membersOfUnnamedTypes(entities []*entity.Entity) map[string]string {
+	expressions := map[string]string{}
+	for _, e := range entities {
+		eachLayout(e.Source.Layout, func(l *entity.Layout) {
+			for _, m := range l.Members {
+				if m.Name != "" && strings.Contains(m.Type.Name, " at ") && !strings.Contains(l.Name, " at ") {
+					expressions[m.Type.Name] = fmt.Sprintf("((%s *)0)->%s", l.Name, m.Name)
+				}
+			}
+		})
+	}
+	return expressions
 }
 
 // withAllErrors makes a job go on after errors.
