@@ -174,7 +174,7 @@ func (t *tally) conclude() {
 	case t.failure != nil && len(t.failures)+t.ForOthers == t.total:
 		t.Runs, t.Reason = No, t.failure.reason
 	case t.failure != nil:
-		t.Runs = Partly
+		t.Runs, t.mostlyRuns = Partly, 10*len(t.failures) <= t.total
 		t.Reason = fmt.Sprintf("%d of %d fat binaries cannot run; in the first, %s", len(t.failures), t.total, t.failure.reason)
 	case t.unread != "":
 		t.Runs, t.Reason = Unknown, t.unread.Explain()

@@ -109,7 +109,12 @@ type Cell struct {
 
 	need    gpu.Need
 	failure *failure
+	// mostlyRuns is set for a file of which the GPU runs at least nine in ten fat binaries.
+	mostlyRuns bool
 }
+
+// MostlyRuns reports whether a file's verdict is Partly because of at most one in ten of its fat binaries.
+func (c Cell) MostlyRuns() bool { return c.mostlyRuns }
 
 // Need is the oldest driver that loads the code which fits the GPU.
 func (c Cell) Need() gpu.Need { return c.need }

@@ -11,7 +11,21 @@ import (
 // awaitsLink is set for relocatable code that nvlink has yet to read.
 func MayChoose(device string, targets []string, awaitsLink bool) []bool {
 	if n, ok := parseNVIDIA(device); ok {
-		return n.mayChoose(targets, awaitsLink)
+		chosen := n.mayChoose(targets, awaitsLink)
+		if !awaitsLink {
+			return chosen
+		}
+		// CUDA 13's nvlink does not take code for sm_90a in a link for sm_90, so the choice among the plain targets stays too.
+		plain := slices.Clone(targets)
+		for i, target := range plain {
+			if code, _ := parseNVIDIA(target); code.suffix != "" {
+				plain[i] = ""
+			}
+		}
+		for i, isChosen := range n.mayChoose(plain, awaitsLink) {
+			chosen[i] = chosen[i] || isChosen
+		}
+		return chosen
 	}
 	chosen := make([]bool, len(targets))
 	for _, setting := range settingsOf(device) {

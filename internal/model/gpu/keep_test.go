@@ -46,6 +46,7 @@ func TestMayChoosePTXBesideMachineCode(t *testing.T) {
 		{"sm_86", "sm_80 compute_80", "sm_80", true},
 		{"sm_86", "sm_86 compute_80", "sm_86", true},
 		{"sm_90", "sm_90 compute_90a", "sm_90 compute_90a", true},
+		{"sm_90", "compute_80 compute_90a lto_80 lto_90a", "compute_80 compute_90a lto_80 lto_90a", true},
 		{"compute_90", "sm_90 compute_80 compute_90 compute_100", "compute_90", false},
 		{"compute_90", "sm_90 compute_75 compute_80 compute_90a", "compute_80 compute_90a", false},
 	} {

@@ -160,20 +160,29 @@ func (s *scanner) scanX86(part chunk) {
 // its instruction follow it. The decoder starts well before, since it finds the true instruction boundaries within a few instructions.
 func x86RelativeField(code []byte, field int) (rest uint64, ok bool) {
 	const lead, longest = 128, 15
-	// The decoder is wrong about some vector instructions, so a plain 64-bit lea is accepted without decoding.
-	if field >= 3 && code[field-3]&^4 == 0x48 && code[field-2] == 0x8d {
-		return 0, true
-	}
-	for at := max(field-lead, 0); at < field; {
-		inst, _ := x86asm.Decode(code[at:min(at+longest, len(code))], 64)
-		if inst.PCRel == 4 && at+inst.PCRelOff == field {
+	// The decoder is wrong about some vector instructions, so what looks like a plain 64-bit lea counts as one.
+	// The exception is a look-alike inside the offset of another instruction, after code that decoded without a doubt.
+	isLea := field >= 3 && code[field-3]&^4 == 0x48 && code[field-2] == 0x8d
+	doubtAt := max(field-lead, 0)
+	for at := doubtAt; at < field; {
+		inst, err := x86asm.Decode(code[at:min(at+longest, len(code))], 64)
+		offset := at + inst.PCRelOff
+		switch {
+		case inst.PCRel == 4 && offset == field:
 			_, isJump := inst.Args[0].(x86asm.Rel)
 			return uint64(inst.Len - inst.PCRelOff - 4), !isJump
+		case err != nil || inst.Op == 0 || vectorPrefixes[code[at]]:
+			doubtAt = at
+		case inst.PCRel == 4 && offset <= field-3 && field-2 < offset+4 && at-doubtAt >= lead/4:
+			isLea = false
 		}
 		at += max(inst.Len, 1)
 	}
-	return 0, false
+	return 0, isLea
 }
+
+// vectorPrefixes start the instructions of AVX and AVX-512.
+var vectorPrefixes = byteSet(0xc4, 0xc5, 0x62)
 
 // scanARM64 finds adr, which gives an address, and adrp, which gives a page.
 func (s *scanner) scanARM64(part chunk) {

@@ -10,7 +10,8 @@ import (
 )
 
 // checkGPUs fails if a named GPU cannot run the input, by the verdict of runs. Code that is plainly
-// meant for other GPUs only gets a note, as long as this one runs something. So does a file that is only copied.
+// meant for other GPUs only gets a note, as long as this one runs something. So does a file that is only copied,
+// and a few fat binaries among many, such as the helpers for Hopper that cuDSS and cuSPARSELt choose at run time.
 func (s *shrinker) checkGPUs(input string) error {
 	if len(s.GPUs) == 0 {
 		return nil
@@ -32,7 +33,7 @@ func (s *shrinker) checkGPUs(input string) error {
 			}
 			switch {
 			case !isFailure(cell) || isForOtherVendor(row, g) || !slices.ContainsFunc(table.Packages, fails):
-			case cell.Runs == runs.No && gpu.AreSpecific(row.Targets), cell.Runs == runs.Partly && !runsOnSomeGPU(input, row):
+			case cell.Runs == runs.No && gpu.AreSpecific(row.Targets), cell.MostlyRuns(), cell.Runs == runs.Partly && !runsOnSomeGPU(input, row):
 				whyNot = cell.Reason
 				s.note(row.File, "%s could not run all of it before either: %s", name, cell.Reason)
 			case !rewritable()[row.File]:
