@@ -45,6 +45,10 @@ func run(filter, twincc string, count int, all bool) error {
 	if twincc == "" {
 		twincc = filepath.Join(root, "bin", "twincc")
 	}
+	// Its folder goes on PATH, so a file of another name would be passed over for whichever twincc is found.
+	if filepath.Base(twincc) != "twincc" {
+		return fmt.Errorf("-twincc %s: the file must be named twincc", twincc)
+	}
 	if twincc, err = filepath.Abs(twincc); err != nil {
 		return err
 	}
