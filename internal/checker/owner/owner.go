@@ -101,10 +101,7 @@ func (x *Index) ReadAbove(place string) {
 	for dir := path.Dir(place); !x.searched[dir]; dir = path.Dir(dir) {
 		x.searched[dir] = true
 		for _, record := range recordsIn(dir) {
-			if info, err := os.Stat(record); err == nil && info.Mode().IsRegular() && info.Size() <= maxRecord {
-				content, _ := os.ReadFile(record)
-				x.add(record, content)
-			}
+			x.add(record, []byte(readSmall(record)))
 		}
 	}
 }

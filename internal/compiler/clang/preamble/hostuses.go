@@ -43,12 +43,9 @@ func forgottenHostUses(direct, after *llvmir.Module) []string {
 	return names
 }
 
-// externalUses is the list of other files' kernels and variables that host code uses, in relocatable code.
-const externalUses = "__clang_gpu_used_external"
-
 // checkNoUseIsHidden returns errInconclusive if the sample's own code uses, on the host, something that the headers may use too.
 func (r *reference) checkNoUseIsHidden(ctx context.Context, pre *preamble, after *llvmir.Module) error {
-	if after.Global(externalUses) != nil {
+	if after.Global(llvmir.ExternalUses) != nil {
 		return errInconclusive
 	}
 	suspects := slices.DeleteFunc(hostUsed(after), func(g *llvmir.Global) bool { return !mayBeDeclaredIn(pre.Files, g) })

@@ -164,13 +164,10 @@ func looksUpRegistration(function string) bool {
 		slices.ContainsFunc([]string{"Launch", "Symbol", "Func", "Occupancy", "Kernel"}, holds)
 }
 
-// externalUses is the array in which a device pass of relocatable code lists what its host uses from other files.
-const externalUses = "__clang_gpu_used_external"
-
 // DeclareKernels repairs a module for NVIDIA's GPUs whose host launches kernels of other files. Clang declares them as ordinary
 // functions, and nvlink rejects that. It returns their names.
 func DeclareKernels(device *llvmir.Module) (names []string) {
-	list := device.Global(externalUses)
+	list := device.Global(llvmir.ExternalUses)
 	if list == nil {
 		return nil
 	}
