@@ -63,6 +63,9 @@ type Budget struct {
 	measured int64
 	timer    *time.Timer
 	left     bool
+	// unsorted and sorted are the buffers of look. A command that waits looks several times a second,
+	// and would otherwise hold more garbage than data.
+	unsorted, sorted view
 }
 
 // Join adds this process to the budget. It calls wake, from any goroutine, when a step that was refused should ask again.
@@ -134,11 +137,11 @@ func (b *Budget) Try(r Request, evict func()) (*Grant, Verdict) {
 	b.publish()
 	b.self = waiting
 	v = b.look()
-	if v.own() != Start {
+	if verdict := v.own(); verdict != Start {
 		b.grants = b.grants[:len(b.grants)-1]
 		b.publish()
 		b.wakeAll(b.look())
-		return nil, v.own()
+		return nil, verdict
 	}
 	b.self.Waits, b.self.HasBegun = false, b.self.HasBegun || !r.Brief
 	b.wakeOthers(v)
@@ -218,7 +221,7 @@ const ownRow = -1
 
 func (v view) own() Verdict { return v.verdicts[slices.Index(v.rows, ownRow)] }
 
-// look reads the table, works out how large the budget is, and applies the rules.
+// look reads the table, works out how large the budget is, and applies the rules. Its result is valid until the next look.
 func (b *Budget) look() view {
 	others, rows := b.others()
 	b.company, b.hasMetOthers = len(others), b.hasMetOthers || len(others) > 0
@@ -230,19 +233,22 @@ func (b *Budget) look() view {
 		usable := b.memory.usable(held(others) + b.self.Own + b.self.Held)
 		b.self.Memory, b.measured = usable-usable/headroom, now()
 	}
-	all, rows := slices.Concat(others, []command{b.self}), append(rows, ownRow)
-	var v view
+	all, rows := append(others, b.self), append(rows, ownRow)
+	b.unsorted = view{commands: all, rows: rows}
+	v := view{commands: b.sorted.commands[:0], rows: b.sorted.rows[:0]}
 	for _, i := range turns(all) {
 		v.commands, v.rows = append(v.commands, all[i]), append(v.rows, rows[i])
 	}
 	v.verdicts = admit(v.commands)
+	b.sorted = v
 	return v
 }
 
 // others returns the other commands that still exist, with their rows.
 func (b *Budget) others() (commands []command, rows []int) {
+	commands, rows = b.unsorted.commands[:0], b.unsorted.rows[:0]
 	if b.table == nil {
-		return nil, nil
+		return commands, rows
 	}
 	for row, c := range b.table.read() {
 		if row == b.table.row || c.Arrived == 0 {

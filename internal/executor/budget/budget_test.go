@@ -3,8 +3,10 @@ package budget
 import (
 	"encoding/binary"
 	"fmt"
+	"math"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -137,6 +139,29 @@ func TestAStoppedCommandLosesItsCoresAndItsTurn(t *testing.T) {
 	}
 }
 
+func TestAHeartbeatDoesNotAllocateACopyOfTheTable(t *testing.T) {
+	folder := t.TempDir()
+	members := make([]member, 100)
+	for i := range members {
+		members[i] = mustJoin(t, folder)
+	}
+	// The other members' timers allocate too, so only the least counts.
+	least := uint64(math.MaxUint64)
+	for range 10 {
+		for _, m := range members {
+			m.update(func() {})
+		}
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		members[0].update(func() {})
+		runtime.ReadMemStats(&after)
+		least = min(least, after.TotalAlloc-before.TotalAlloc)
+	}
+	if tableBytes := uint64(len(members)) * rowBytes; least > tableBytes/2 {
+		t.Errorf("a heartbeat allocates %d bytes for a table of %d", least, tableBytes)
+	}
+}
+
 func TestOnlyALoneCommandGetsMoreThanTheCores(t *testing.T) {
 	for _, hasCompany := range []bool{false, true} {
 		folder := t.TempDir()
@@ -259,7 +284,7 @@ func TestEstimatesFollowTheRecentPeaksOfAllCommands(t *testing.T) {
 func FuzzDecodeRows(f *testing.F) {
 	f.Add(encodeRow(command{Arrived: 1, Waits: true, Need: 5}))
 	f.Fuzz(func(t *testing.T, data []byte) {
-		rows, _ := decodeRows(data)
+		rows, _ := appendRows(nil, data)
 		if len(rows) != len(data)/rowBytes || len(admit(rows)) != len(rows) {
 			t.Errorf("%d bytes gave %d rows", len(data), len(rows))
 		}

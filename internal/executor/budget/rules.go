@@ -42,7 +42,7 @@ type command struct {
 }
 
 // Verdict says whether a step may start, or what it waits for.
-type Verdict int
+type Verdict uint8
 
 // The verdicts. The first is for a command that has no step ready.
 const (

@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"syscall"
 	"time"
 
@@ -25,6 +26,9 @@ type table struct {
 	file *os.File
 	row  int
 	pipe *os.File
+	// data and rows are the buffers of read.
+	data []byte
+	rows []command
 }
 
 const (
@@ -111,22 +115,22 @@ func (t *table) close() {
 	t.pipe.Close()
 }
 
-// read returns every row. One that is free or damaged is the zero command.
+// read returns every row, which is valid until the next read. One that is free or damaged is the zero command.
 func (t *table) read() []command {
 	// A row that is being written looks damaged for a moment.
 	const tries = 3
-	var rows []command
 	for range tries {
 		size, _ := t.file.Seek(0, io.SeekEnd)
-		data := make([]byte, min(size, maxRows*rowBytes))
-		n, _ := t.file.ReadAt(data, 0)
+		size = min(size, maxRows*rowBytes)
+		t.data = slices.Grow(t.data[:0], int(size))[:size]
+		n, _ := t.file.ReadAt(t.data, 0)
 		var whole bool
-		rows, whole = decodeRows(data[:n])
+		t.rows, whole = appendRows(t.rows[:0], t.data[:n])
 		if whole {
 			break
 		}
 	}
-	return rows
+	return t.rows
 }
 
 func encodeRow(c command) []byte {
@@ -135,15 +139,16 @@ func encodeRow(c command) []byte {
 	return binary.LittleEndian.AppendUint32(row, crc32.ChecksumIEEE(row))
 }
 
-func decodeRows(data []byte) (rows []command, whole bool) {
-	rows, whole = make([]command, len(data)/rowBytes), true
-	for i := range rows {
-		row := data[i*rowBytes:][:rowBytes]
+func appendRows(rows []command, data []byte) (_ []command, whole bool) {
+	whole = true
+	for ; len(data) >= rowBytes; data = data[rowBytes:] {
+		rows = append(rows, command{})
+		row := data[:rowBytes]
 		body, sum := row[:rowBytes-crc32.Size], row[rowBytes-crc32.Size:]
 		switch {
 		case bytes.Count(row, []byte{0}) == rowBytes:
 		case crc32.ChecksumIEEE(body) == binary.LittleEndian.Uint32(sum):
-			_, _ = binary.Decode(body, binary.LittleEndian, &rows[i])
+			_, _ = binary.Decode(body, binary.LittleEndian, &rows[len(rows)-1])
 		default:
 			whole = false
 		}
