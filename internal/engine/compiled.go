@@ -16,8 +16,8 @@ type compiled struct {
 
 // The cache knows no compiler, so it has types of its own for a source and its outcome.
 
-func specOf(s family.Source) cache.SourceSpec {
-	return cache.SourceSpec{Path: s.Path, Flags: s.Flags, Uncacheable: s.Uncacheable, MappedFolders: s.MappedFolders}
+func specOf(s family.Source, typed []string) cache.SourceSpec {
+	return cache.SourceSpec{Path: s.Path, Flags: s.Flags, Typed: typed, Uncacheable: s.Uncacheable, MappedFolders: s.MappedFolders}
 }
 
 func (c compiled) forCache() cache.Outcome {

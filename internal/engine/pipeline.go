@@ -21,7 +21,7 @@ func (e *engine) build(ctx context.Context, planner family.Planner) error {
 	if err != nil {
 		return err
 	}
-	e.warnOfCcachePrefix(ctx)
+	e.warnOfCcache(ctx)
 	compile := e.compile
 	if e.verifies {
 		compile = e.compileAndVerify
@@ -82,7 +82,7 @@ func (e *engine) compile(ctx context.Context, source family.Source, tools toolch
 	if gap := tools.Gap(); gap != "" {
 		source.Flags = append(slices.Clip(source.Flags), gap)
 	}
-	cached := e.cache.Source(specOf(source), func(message string) { e.remark(source.Path, message) })
+	cached := e.cache.Source(specOf(source, e.Words[1:]), func(message string) { e.remark(source.Path, message) })
 	if stored, ok := cached.Load(); ok {
 		return fromCache(stored), nil
 	}

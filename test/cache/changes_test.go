@@ -292,3 +292,31 @@ func TestPastedTimeIsNotCached(t *testing.T) {
 	_, said = p.build()
 	p.expect(said, "not stored, because a macro uses the date or time")
 }
+
+// Clang's driver gives this warning, so the plan holds it.
+func TestWarningOfMissingFolderFollowsTheFolder(t *testing.T) {
+	t.Parallel()
+	p := newProject(t)
+	p.flags = append(p.flags, "-Wmissing-include-dirs", "-Igenerated")
+	p.buildRight("no such include directory")
+	p.write("generated/a.h", "")
+	if _, said := p.build(); strings.Contains(said, "no such include directory") {
+		t.Fatalf("the warning is an old one:\n%s", said)
+	}
+}
+
+// The object holds neither checkout's path, but what the map leaves of it.
+func TestMapOfAFolderAboveTwoCheckouts(t *testing.T) {
+	t.Parallel()
+	p := newProject(t)
+	above := p.dir
+	p.flags = append(p.flags, "-g", "-fdebug-prefix-map="+above+"=/home")
+	for _, checkout := range []string{"/one", "/two"} {
+		p.dir = above + checkout
+		p.write("k.cu", source)
+		p.write("second/value.h", valueHeader("1"))
+		if object, said := p.build(); object != p.uncached() {
+			t.Fatalf("the object depends on the cache\n%s", said)
+		}
+	}
+}

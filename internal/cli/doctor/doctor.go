@@ -61,8 +61,8 @@ func Examine(ctx context.Context, self string, command []string, cluster *Cluste
 		}
 	}
 	e := examiner{self: self, folder: temp.Dir, toolkits: report.Toolkits, runner: limit.New(limit.Config{}).Wrap(local.Executor{Temp: temp})}
-	if engine.IsHiddenPrefix(ctx, e.runner, "ccache") {
-		report.Warnings = append(report.Warnings, engine.CcachePrefixWarning)
+	if warning := engine.CcacheWarning(ctx, e.runner, "ccache"); warning != "" {
+		report.Warnings = append(report.Warnings, warning)
 	}
 	if cluster != nil {
 		report.Server = cluster.greet(ctx)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/twincc/twincc/internal/compiler/clang/cc1"
 	"github.com/twincc/twincc/internal/compiler/clang/plan"
+	"github.com/twincc/twincc/internal/compiler/family"
 	"github.com/twincc/twincc/internal/compiler/toolchain"
 )
 
@@ -54,6 +55,9 @@ func (p *planner) flags(planned *plan.Unit, ordinal int) []string {
 		flags = append(flags, fmt.Sprintf("folder %x", sha256.Sum256([]byte(folder))))
 	}
 	for _, job := range planned.Jobs {
+		if job.Has("-debug-info-kind=*") {
+			flags = append(flags, family.MappedFolderFlags(job.Values("-fdebug-prefix-map=*"))...)
+		}
 		if job.IsCompile() {
 			job = job.Without(cc1.DependencyFlags...)
 		}

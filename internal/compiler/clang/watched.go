@@ -47,6 +47,10 @@ func watched(command []string, answer string) []string {
 				paths = append(paths, filepath.Dir(installation))
 			}
 		}
+		// It is the driver that gives this warning.
+		if job.Has("-Wmissing-include-dirs", "-Werror=missing-include-dirs", "-Weverything") {
+			paths = append(paths, job.SearchPath().User...)
+		}
 		for _, header := range job.Values("-include", "-include-pch") {
 			paths = append(paths, header+".pch", header+".gch")
 		}

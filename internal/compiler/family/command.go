@@ -2,7 +2,10 @@ package family
 
 import (
 	"context"
+	"net/url"
+	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/twincc/twincc/internal/action"
 	"github.com/twincc/twincc/internal/action/trace"
@@ -33,6 +36,21 @@ func CompilerName(words []string) string {
 		return filepath.Base(words[1])
 	}
 	return name
+}
+
+// MappedFolderFlags returns what a source's Flags need if debug information is written under prefix maps, each of the form OLD=NEW.
+// The object then names the working folder by what follows OLD, where a search for the checkout's path would not find it.
+func MappedFolderFlags(maps []string) []string {
+	var flags []string
+	folder, _ := os.Getwd()
+	for _, mapping := range maps {
+		old, _, _ := strings.Cut(mapping, "=")
+		if rest, isMapped := strings.CutPrefix(folder, old); isMapped {
+			// The cache would take a plain path for one that moves with the checkout.
+			flags = append(flags, "working folder "+url.PathEscape(rest))
+		}
+	}
+	return flags
 }
 
 // Log is what the compiler would have printed.

@@ -20,9 +20,9 @@ var hostEnvironment = []string{"CPATH", "CPLUS_INCLUDE_PATH", "COMPILER_PATH"}
 
 // hostCompiler is what the host compiler tells of itself.
 type hostCompiler struct {
-	// folders are the include path, with those that do not exist yet.
+	// folders are the include path, with those that do not exist yet, and last those that it drops as duplicates.
 	folders []string
-	// programs are those that it starts.
+	// programs are those that it starts, and the files from which it takes flags for them.
 	programs []string
 	// command is all that decides what it does besides nvcc's flags and the files that it reads. It is never nil.
 	command []string
@@ -77,13 +77,13 @@ func (j *job) describeHostCompiler(ctx context.Context, p *dryrun.Plan, scope ac
 		if report.isWrapper(step[0], p) || isNative(step) {
 			return nil
 		}
-		return slices.Concat(report.frontEnd[:1], report.assemblers(p), []string{step[0]})
+		return slices.Concat(report.frontEnd[:1], report.assemblers(p), report.watched(), []string{step[0]})
 	}
 	report, err := j.reportOf(ctx, a, p)
 	if err != nil {
 		return hostCompiler{}, err
 	}
-	c := hostCompiler{folders: report.folders, command: []string{}, added: step[:1], isWrapper: report.isWrapper(step[0], p)}
+	c := hostCompiler{folders: slices.Concat(report.folders, report.duplicates), command: []string{}, added: step[:1], isWrapper: report.isWrapper(step[0], p)}
 	for _, name := range hostEnvironment {
 		if value, isSet := os.LookupEnv(name); isSet {
 			c.command = append(c.command, name+"="+value)
@@ -93,7 +93,10 @@ func (j *job) describeHostCompiler(ctx context.Context, p *dryrun.Plan, scope ac
 		c.obstacle = "the host compiler does not tell its include path"
 		return c, nil
 	}
-	c.programs = []string{report.frontEnd[0]}
+	c.programs = slices.Concat(report.frontEnd[:1], report.configs)
+	if report.installation != "" {
+		c.command = append(c.command, report.installation)
+	}
 	if c.isWrapper || isNative(step) {
 		c.command = slices.Concat(c.command, report.commands, report.folders)
 	}
@@ -155,7 +158,12 @@ type report struct {
 	arguments []string
 	// frontEnd is the first command that it runs, and commands holds the words of all.
 	frontEnd, commands []string
-	folders            []string
+	// folders are the include path, and duplicates those that it has dropped from that.
+	folders, duplicates []string
+	// configs are GCC's specs and clang's configuration files, and configFolders are where it looks for more.
+	configs, configFolders []string
+	// installation is the GCC whose library clang uses.
+	installation string
 	// toolPrefixes are where GCC looks for the assembler before PATH, and assembler is one that it was built to use.
 	toolPrefixes []string
 	assembler    string
@@ -167,9 +175,22 @@ func readReport(printed string) report {
 	for line := range strings.Lines(printed) {
 		name, value, _ := strings.Cut(strings.TrimSpace(line), "=")
 		absent, isAbsent := strings.CutPrefix(line, "ignoring nonexistent directory ")
+		duplicate, isDuplicate := strings.CutPrefix(line, "ignoring duplicate directory ")
+		specs, isSpecs := strings.CutPrefix(line, "Reading specs from ")
+		label, path, _ := strings.Cut(strings.TrimSpace(line), ": ")
 		switch {
 		case isAbsent:
 			r.folders = append(r.folders, strings.Trim(absent, "\"\n"))
+		case isDuplicate:
+			r.duplicates = append(r.duplicates, strings.Trim(duplicate, "\"\n"))
+		case isSpecs:
+			r.configs = append(r.configs, strings.TrimSuffix(specs, "\n"))
+		case label == "Configuration file":
+			r.configs = append(r.configs, path)
+		case label == "InstalledDir" || strings.HasSuffix(label, "configuration file directory"):
+			r.configFolders = append(r.configFolders, path)
+		case label == "Selected GCC installation":
+			r.installation = path
 		case strings.HasSuffix(line, "search starts here:\n"):
 			listing = true
 		case strings.HasPrefix(line, "End of search list"):
@@ -224,6 +245,23 @@ func (r report) isWrapper(program string, p *dryrun.Plan) bool {
 	return r.frontEnd == nil || !action.IsELF(program) || !action.IsSameFile(program, locate(r.driver, p))
 }
 
+// watched lists the paths at which a new or edited file would give the driver other flags, or clang another library.
+func (r report) watched() []string {
+	paths := slices.Concat(r.configs, r.configFolders)
+	// One such file may include another if that exists, as conda's do.
+	for _, config := range r.configs {
+		paths = append(paths, filepath.Dir(config))
+	}
+	for _, prefix := range r.toolPrefixes {
+		paths = append(paths, prefix+"specs")
+	}
+	// Clang takes the newest GCC that it finds.
+	if r.installation != "" {
+		paths = append(paths, r.installation+"/..")
+	}
+	return paths
+}
+
 // assemblers returns the paths at which the driver looks for its assembler, in order. Clang usually needs none.
 func (r report) assemblers(p *dryrun.Plan) []string {
 	if len(r.frontEnd) > 0 && r.driver == r.frontEnd[0] && !slices.Contains(r.frontEnd, "-no-integrated-as") {
@@ -236,7 +274,7 @@ func (r report) assemblers(p *dryrun.Plan) []string {
 	for _, prefix := range r.toolPrefixes {
 		paths = append(paths, prefix+"as")
 	}
-	return append(paths, locate("as", p))
+	return append(paths, searched("as", pathOf(p))...)
 }
 
 func isFile(path string) bool {

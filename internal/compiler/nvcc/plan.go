@@ -206,24 +206,36 @@ func (c *command) watched(result action.Result) []string {
 	if !action.IsSameFile(program, here+"/nvcc") {
 		return nil
 	}
-	paths := slices.Concat([]string{program, here + "/nvcc", here + "/nvcc.profile"}, c.args.OptionsFiles)
+	paths := slices.Concat(searched(c.program, os.Getenv("PATH")), []string{here + "/nvcc", here + "/nvcc.profile"}, c.args.OptionsFiles)
 	if p, err := dryrun.Parse(string(result.Stderr)); err == nil {
-		paths = append(paths, locate(p.Devices[0].Preprocess[0], p))
+		paths = append(paths, searched(p.Devices[0].Preprocess[0], pathOf(p))...)
 	}
 	return paths
 }
 
+// pathOf returns the PATH that nvcc gives its steps.
+func pathOf(p *dryrun.Plan) string { return cmp.Or(p.Env["PATH"], os.Getenv("PATH")) }
+
 // locate finds a program on the path that nvcc gives its steps.
 func locate(program string, p *dryrun.Plan) string {
+	paths := searched(program, pathOf(p))
+	return paths[len(paths)-1]
+}
+
+// searched lists the places on a PATH at which a program is sought. The last is where it is found, or else its bare name.
+// A program that is installed at one of the others takes its place.
+func searched(program, path string) []string {
 	if strings.Contains(program, "/") {
-		return program
+		return []string{program}
 	}
-	for _, folder := range filepath.SplitList(cmp.Or(p.Env["PATH"], os.Getenv("PATH"))) {
-		if path, err := exec.LookPath(cmp.Or(folder, ".") + "/" + program); err == nil {
-			return path
+	var places []string
+	for _, folder := range filepath.SplitList(path) {
+		places = append(places, cmp.Or(folder, ".")+"/"+program)
+		if _, err := exec.LookPath(places[len(places)-1]); err == nil {
+			return places
 		}
 	}
-	return program
+	return append(places, program)
 }
 
 // plan decides how a source is compiled. It also returns what nvcc said of the command.

@@ -42,6 +42,12 @@ func (j *job) sourceFor(p *dryrun.Plan, messages string) (family.Source, error) 
 		folder, _ := os.Getwd()
 		source.Flags = append(source.Flags, fmt.Sprintf("folder %x", sha256.Sum256([]byte(folder))))
 	}
+	if p.Host != nil {
+		if compile := p.Host.Compile.With(j.compiler.added[1:]...); compile.HasPrefix("-g") {
+			maps := slices.Concat(compile.Values("-ffile-prefix-map"), compile.Values("-fdebug-prefix-map"))
+			source.Flags = append(source.Flags, family.MappedFolderFlags(maps)...)
+		}
+	}
 	source.Toolchain, source.Unknown = j.identify(p), append(p.Unknown(), j.compiler.unknown()...)
 	preprocess := p.Devices[0].Preprocess
 	for _, mapping := range slices.Concat(preprocess.Values("-ffile-prefix-map"), preprocess.Values("-fmacro-prefix-map")) {

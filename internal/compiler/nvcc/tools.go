@@ -130,8 +130,10 @@ func (t *tools) frontEnd(step dryrun.Step, text, side string) action.Action {
 	return a
 }
 
-// namesFolder reports whether cicc records the folder in which it runs.
-func namesFolder(step dryrun.Step) bool { return step.Has("-g", "-generate-line-info") }
+// namesFolder reports whether cicc records the folder in which it runs. Bitcode has line tables even without -lineinfo.
+func namesFolder(step dryrun.Step) bool {
+	return step.Has("-g", "-generate-line-info", dryrun.LTOFlag, "-lto", "--emit-optix-ir")
+}
 
 // assembler describes a run of ptxas.
 func assembler(step dryrun.Step, ptx []byte) action.Action {

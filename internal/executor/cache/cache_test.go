@@ -19,6 +19,11 @@ type world struct {
 	*testing.T
 	cache string
 	flags []string
+	typed []string
+	// resolvesLinks makes the compiler list each header by its real path, as g++ does for the system's.
+	resolvesLinks bool
+	// cpu is the time that each run takes.
+	cpu time.Duration
 	// change adjusts each action, and during runs while it does.
 	change      func(*action.Action)
 	during      func()
@@ -29,7 +34,7 @@ type world struct {
 }
 
 func newWorld(t *testing.T) *world {
-	w := &world{T: t, cache: t.TempDir(), flags: []string{"-O1"}, change: func(*action.Action) {}, during: func() {}}
+	w := &world{T: t, cache: t.TempDir(), flags: []string{"-O1"}, cpu: time.Second, change: func(*action.Action) {}, during: func() {}}
 	w.checkOut()
 	return w
 }
@@ -56,9 +61,12 @@ func (w *world) write(path, text string) {
 
 func (w *world) run(_ context.Context, a action.Action) (action.Result, error) {
 	w.runs++
-	result := action.Result{Status: w.status, CPU: time.Second, Stderr: []byte("wrote " + a.Outputs[0]), Outputs: [][]byte{nil}}
+	result := action.Result{Status: w.status, CPU: w.cpu, Stderr: []byte("wrote " + a.Outputs[0]), Outputs: [][]byte{nil}}
 	for _, path := range []string{"k.cu", "first/h.h", "second/h.h"} {
 		if text, err := os.ReadFile(path); err == nil && len(result.Headers) < 2 {
+			if w.resolvesLinks {
+				path, _ = filepath.EvalSymlinks(path)
+			}
 			result.Headers, result.Outputs[0] = append(result.Headers, path), append(result.Outputs[0], text...)
 		}
 	}
@@ -74,7 +82,7 @@ func (w *world) compile() string {
 	c := &Cache{Store: store.Open(store.Config{Dir: w.cache, MaxBytes: 1 << 30}), Temp: temp}
 	defer c.Close()
 	w.said = ""
-	s := c.Source(SourceSpec{Path: "k.cu", Flags: w.flags, Uncacheable: w.uncacheable}, func(text string) { w.said += text + "\n" })
+	s := c.Source(SourceSpec{Path: "k.cu", Flags: w.flags, Typed: w.typed, Uncacheable: w.uncacheable}, func(text string) { w.said += text + "\n" })
 	if _, ok := s.Load(); ok {
 		return "file"
 	}
@@ -122,6 +130,31 @@ func TestEachChangeMissesOnce(t *testing.T) {
 		"name split over lines": {
 			setUp:  func(w *world) { w.write("k.cu", "%: /**/ if __has_inc\\\nlude(<ex\\\ntra.h>)\n") },
 			change: func(w *world) { w.write("first/extra.h", "") }, named: "a header appeared in first",
+		},
+		"link to a folder that the list of headers does not show": {
+			setUp: func(w *world) {
+				w.resolvesLinks = true
+				w.write("v2/h.h", "2")
+				w.must(cmp.Or(os.Rename("second", "v1"), os.Symlink("v1", "second")))
+			},
+			change: func(w *world) { w.must(cmp.Or(os.Remove("second"), os.Symlink("v2", "second"))) }, named: "second changed",
+		},
+		"link to a file that the list of headers does not show": {
+			setUp: func(w *world) {
+				w.resolvesLinks = true
+				w.write("two.h", "2")
+				w.must(cmp.Or(os.Rename("second/h.h", "one.h"), os.Symlink("../one.h", "second/h.h")))
+			},
+			change: func(w *world) { w.must(cmp.Or(os.Remove("second/h.h"), os.Symlink("../two.h", "second/h.h"))) }, named: "second/h.h changed",
+		},
+		"copy that #pragma once has skipped": {
+			setUp: func(w *world) {
+				w.write("k.cu", "#include <h.h>\n#include <other.h>\n")
+				w.write("first/other.h", "1")
+				then := time.Unix(1e9, 0)
+				w.must(cmp.Or(os.Chtimes("first/other.h", then, then), os.Chtimes("second/h.h", then, then)))
+			},
+			change: func(w *world) { w.write("first/other.h", "2") }, named: "first/other.h changed",
 		},
 		"link that becomes a copy": {
 			setUp:  func(w *world) { w.must(cmp.Or(os.Remove("second/h.h"), os.Link("k.cu", "second/h.h"))) },
@@ -204,6 +237,27 @@ func TestActionHitsWhereItsFileDoesNot(t *testing.T) {
 	w.flags = []string{"-O4"}
 	w.change = func(a *action.Action) { a.Scope = action.Nowhere }
 	w.expect("ran", "")
+}
+
+func TestMissNamesTheFlagsThatWereTyped(t *testing.T) {
+	w := newWorld(t)
+	w.typed = []string{"-c", "-lineinfo"}
+	w.expect("ran", "")
+	w.flags, w.typed = []string{"-ftz=1"}, []string{"-c", "-use_fast_math"}
+	w.expect("action", "the command changed; new: -use_fast_math; gone: -lineinfo\n")
+	w.typed = []string{"-c", "--use_fast_math"}
+	w.expect("file", "")
+}
+
+func TestSlowestFileKeepsItsLongestCompile(t *testing.T) {
+	w := newWorld(t)
+	for _, w.cpu = range []time.Duration{time.Second, 4 * time.Second, time.Millisecond} {
+		w.write("second/h.h", w.cpu.String())
+		w.expect("ran", "")
+	}
+	if slowest := store.Open(store.Config{Dir: w.cache}).Stats().Slowest; len(slowest) != 1 || slowest[0].Spent != 4*time.Second {
+		t.Fatalf("got %+v", slowest)
+	}
 }
 
 func TestWhatIsNeverReused(t *testing.T) {

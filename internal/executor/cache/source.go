@@ -22,6 +22,8 @@ type SourceSpec struct {
 	Path string
 	// Flags are all that decides the outcome, besides the files that its actions read. They hold no temporary name.
 	Flags []string
+	// Typed are the arguments that the user gave the compiler, for the explanation of a miss.
+	Typed []string
 	// Uncacheable, if set, says why the outcome cannot be reused.
 	Uncacheable string
 	// MappedFolders are those whose paths the compiler replaces in __FILE__.
@@ -78,7 +80,7 @@ type Outcome struct {
 // Source begins work on one of the command's sources.
 func (c *Cache) Source(source SourceSpec, tell func(message string)) *Source {
 	path, _ := filepath.Abs(source.Path)
-	build := store.Build{Source: path, Flags: slices.Concat(ToolEnvironment(), source.Flags)}
+	build := store.Build{Source: path, Flags: slices.Concat(ToolEnvironment(), source.Flags), Typed: source.Typed}
 	return &Source{Cache: c, SourceSpec: source, Build: build, checkout: CheckoutOf(path), Tell: tell}
 }
 

@@ -44,7 +44,16 @@ func kindAt(path string) Digest {
 	return sha256.Sum256([]byte(info.Mode().Type().String()))
 }
 
-func (d *Disk) areSame(a, b string) bool { return d.stamp(a) == d.stamp(b) }
+// areSame reports whether two paths lead to one file or folder.
+func (d *Disk) areSame(a, b string) bool {
+	if first, second := d.stamp(a), d.stamp(b); first == second || first.Inode != second.Inode {
+		return first == second
+	}
+	// A build may have written to the folder between the two stamps.
+	first, firstErr := os.Stat(a)
+	second, secondErr := os.Stat(b)
+	return firstErr == nil && secondErr == nil && os.SameFile(first, second)
+}
 
 // Disk reads each path once for one command. It is safe for concurrent use.
 type Disk struct {

@@ -208,6 +208,7 @@ func (d *Disk) recordFolders(s *Snapshot, roots map[string]bool, names *nameTree
 	}
 	s.Names = slices.Sorted(maps.Keys(wanted))
 	isWanted, checked := func(name string) bool { return wanted[name] }, map[string]bool{}
+	aliases := d.newAliasFinder(s)
 	for _, folder := range slices.Sorted(maps.Keys(reached)) {
 		l, err := d.listAgain(folder, isWanted)
 		if err := cmp.Or(err, d.checkRoute(folder, checked)); err != nil {
@@ -218,18 +219,22 @@ func (d *Disk) recordFolders(s *Snapshot, roots map[string]bool, names *nameTree
 			f.Stamp = Stamp{}
 		}
 		for _, entry := range l.entries {
-			// A dangling link's target can appear without any change to this folder.
-			isLink := entry.Type()&os.ModeSymlink != 0
-			if !wanted[entry.Name()] || entry.IsDir() || !isLink && f.Stamp == l.stamp {
+			if !wanted[entry.Name()] || entry.IsDir() {
 				continue
 			}
-			// A build writes to its folders all the time, which matters only if it created a header that was looked for.
-			path := folder + "/" + entry.Name()
-			if stamp, isRegular := stampOf(path); isRegular && !d.isSettled(stamp) {
-				return changedMeanwhile(path)
-			}
+			path, isLink := folder+"/"+entry.Name(), entry.Type()&os.ModeSymlink != 0
+			// A dangling link's target can appear without any change to this folder.
 			if isLink {
 				s.Links = append(s.Links, File{Path: path, Digest: kindAt(path)})
+			}
+			// A build writes to its folders all the time, which matters only if it created a header that was looked for.
+			if isLink || f.Stamp != l.stamp {
+				if stamp, isRegular := stampOf(path); isRegular && (!d.isSettled(stamp) || d.checkRoute(path, checked) != nil) {
+					return changedMeanwhile(path)
+				}
+			}
+			if err := aliases.record(folder, entry.Name(), isLink); err != nil {
+				return err
 			}
 		}
 		s.Folders = append(s.Folders, f)

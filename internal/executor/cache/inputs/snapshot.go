@@ -5,6 +5,7 @@ package inputs
 import (
 	"crypto/sha256"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -24,6 +25,7 @@ type Snapshot struct {
 	// Links are the symbolic links among the entries of Folders. Their digests tell only what kind of thing they lead to.
 	Links []File
 	// Duplicates are files with equal contents. #pragma once asks whether they are one file.
+	// They are also the other paths that lead to a file that was read, or to its folder.
 	Duplicates []Duplicates
 	// Macros is for the checks of a compile that begins with these files. It says nothing about the disk.
 	Macros Macros
@@ -96,12 +98,14 @@ func (m Move) Path(path string) string {
 	return path
 }
 
-// Text moves the paths in a message.
+// Text moves the paths in a message. If From is /src, as in many containers, lib/src/a.h is no such path.
 func (m Move) Text(text string) string {
-	if m.From == m.To {
+	if m.From == m.To || !strings.Contains(text, m.From) {
 		return text
 	}
-	return strings.ReplaceAll(text, m.From+"/", m.To+"/")
+	// A path begins after a character that is rare in names, or after a terminal's code for a colour.
+	start := regexp.MustCompile(`(^|[^\pL\pN_.+-]|\x1b\[[0-9;]*[mK])` + regexp.QuoteMeta(strings.ToValidUTF8(m.From, "\uFFFD")) + "/")
+	return start.ReplaceAllString(text, "${1}"+strings.ReplaceAll(m.To, "$", "$$")+"/")
 }
 
 // Change is one way in which the disk differs from a snapshot.

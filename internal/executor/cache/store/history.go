@@ -21,7 +21,12 @@ type Build struct {
 	Source string
 	// Flags are the words of all its jobs.
 	Flags []string
+	// Typed are the arguments that the user gave the compiler. They are in no key.
+	Typed []string `cbor:"-"`
 }
+
+// lastBuild is the latest command that compiled a source.
+type lastBuild struct{ Flags, Typed []string }
 
 type (
 	buildKey     struct{ Build Build }
@@ -37,19 +42,22 @@ type buildRecord struct {
 // Remember notes what a build read, so that the next can tell what changed.
 func (st *Store) Remember(b Build, snapshots []inputs.Digest, unstored reason.Reason) {
 	st.Put(KeyOf(buildKey{b}), buildRecord{snapshots, unstored})
-	st.Put(KeyOf(lastBuildKey{b.Source}), b.Flags)
+	st.Put(KeyOf(lastBuildKey{b.Source}), lastBuild{b.Flags, b.Typed})
 }
 
 // Diagnose says why a build missed. If the same command ran before, it also returns what changed since.
 func (st *Store) Diagnose(b Build) (why reason.Reason, changes []inputs.Change) {
 	var last buildRecord
 	if !st.Get(KeyOf(buildKey{b}), &last) {
-		var flags []string
-		if !st.Get(KeyOf(lastBuildKey{b.Source}), &flags) {
+		var other lastBuild
+		if !st.Get(KeyOf(lastBuildKey{b.Source}), &other) {
 			return reason.New(reason.FirstBuild, "the cache has no earlier build of it by this version of twincc"), nil
 		}
-		return reason.New(reason.CommandChanged, "the command or environment changed%s%s",
-			listed("; new:", b.Flags, flags), listed("; gone:", flags, b.Flags)), nil
+		if typed := difference(b.Typed, other.Typed); typed != "" {
+			return reason.New(reason.CommandChanged, "the command changed%s", typed), nil
+		}
+		// The cause is then an options file, a variable, another toolchain or the order of the flags.
+		return reason.New(reason.CommandChanged, "the command or environment changed%s", difference(b.Flags, other.Flags)), nil
 	}
 	for _, id := range last.Snapshots {
 		if s := st.snapshot(id, st.Get); s != nil {
@@ -80,6 +88,10 @@ func reasonOf(changes []inputs.Change, source string) reason.Reason {
 		why.Text += fmt.Sprintf(", and %d more", len(changes)-1)
 	}
 	return why
+}
+
+func difference(now, before []string) string {
+	return listed("; new:", now, before) + listed("; gone:", before, now)
 }
 
 // maxListed keeps an explanation to about a line.

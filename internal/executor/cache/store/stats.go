@@ -63,7 +63,7 @@ type ReasonCount struct {
 	Count  int64
 }
 
-// Compile is the processor time that one source took.
+// Compile is the processor time that the slowest compile of one source took.
 type Compile struct {
 	Source string
 	Spent  time.Duration
@@ -99,7 +99,11 @@ func (s *Stats) add(more Stats) {
 	}
 	slices.SortFunc(s.Reasons, func(a, b ReasonCount) int { return cmp.Or(cmp.Compare(b.Count, a.Count), cmp.Compare(a.Kind, b.Kind)) })
 	for _, latest := range more.Slowest {
-		s.Slowest = append(slices.DeleteFunc(s.Slowest, func(c Compile) bool { return c.Source == latest.Source }), latest)
+		if at := slices.IndexFunc(s.Slowest, func(c Compile) bool { return c.Source == latest.Source }); at >= 0 {
+			s.Slowest[at].Spent = max(s.Slowest[at].Spent, latest.Spent)
+		} else {
+			s.Slowest = append(s.Slowest, latest)
+		}
 	}
 	slices.SortStableFunc(s.Slowest, func(a, b Compile) int { return cmp.Compare(b.Spent, a.Spent) })
 	s.Slowest = s.Slowest[:min(len(s.Slowest), maxSlowest)]
