@@ -69,7 +69,7 @@ func (e *Executor) runCksum(ctx context.Context, paths []string, into map[string
 		return unsuited("cksum cannot read all of %s", strings.Join(paths, ", "))
 	}
 	for i, path := range paths {
-		into[path] = knownSum{stamps[i], sums[i], action.IsELF(path) && inputs.IsKnownTool(path)}
+		into[path] = knownSum{stamps[i], sums[i], inputs.IsKnownTool(path)}
 	}
 	return nil
 }

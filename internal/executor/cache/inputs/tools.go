@@ -2,7 +2,8 @@ package inputs
 
 import (
 	"bytes"
-	"os"
+	"debug/elf"
+	"io"
 	"slices"
 )
 
@@ -16,18 +17,25 @@ var toolMarks = []string{
 }
 
 // IsKnownTool reports whether a program is one of LLVM's, NVIDIA's or GNU's tools, of which twincc knows what they read.
-// It may read the whole file, so callers remember the answer.
+// It may read megabytes, so callers remember the answer.
 func IsKnownTool(path string) bool {
-	file, err := os.Open(path)
+	program, err := elf.Open(path)
 	if err != nil {
 		return false
 	}
-	defer file.Close()
+	defer program.Close()
+	// These have the names of its libraries and its own strings. The code before them can be ten times as long.
+	return slices.ContainsFunc(program.Sections, func(s *elf.Section) bool {
+		return (s.Name == ".dynstr" || s.Name == ".rodata") && s.ReaderAt != nil && hasToolMark(s)
+	})
+}
+
+func hasToolMark(section io.ReaderAt) bool {
 	// The pieces overlap by more than the length of a mark.
 	const pieceBytes, overlap = 256 << 10, 64
 	piece := make([]byte, pieceBytes+overlap)
 	for at := int64(0); ; at += pieceBytes {
-		length, err := file.ReadAt(piece, at)
+		length, err := section.ReadAt(piece, at)
 		if slices.ContainsFunc(toolMarks, func(mark string) bool { return bytes.Contains(piece[:length], []byte(mark)) }) {
 			return true
 		}
