@@ -70,7 +70,7 @@ func (d *device) describeLayouts(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	described, err := dwarftypes.ReadDevice(string(d.ptx(r.files)), d.outline.Files())
+	described, err := dwarftypes.ReadDevice(string(d.ptx(r.files)), d.outline.Files(), d.code.OnlyPointedTo())
 	for _, e := range d.exports {
 		var layouts []*entity.Layout
 		if err == nil {

@@ -50,6 +50,8 @@ type device struct {
 	exports  []*export
 	// exported holds them by key.
 	exported map[string]*export
+	// spelledEnumerations holds the results of ownEnumeration, since thousands of instances may share a few types.
+	spelledEnumerations map[string]*entity.Enumeration
 	// isDescribed is set once their layouts are those of cicc's debug information.
 	isDescribed bool
 	// unreadable is why they could not be listed.
@@ -134,6 +136,7 @@ func (d *device) read() (err error) {
 		}
 	}
 	d.typedefs, d.exports, d.exported, d.isDescribed = nil, nil, map[string]*export{}, false
+	d.spelledEnumerations = map[string]*entity.Enumeration{}
 	for _, t := range d.stub.Typedefs {
 		d.typedefs = append(d.typedefs, cicc.Typedef{Name: cmp.Or(names[t.Name], t.Name), Text: cicc.RenameWords(n.rewrite(t.Text), names)})
 	}

@@ -24,15 +24,28 @@ type constant struct {
 func (d *device) constants(entry *cicc.Entry) []constant {
 	var found []constant
 	for _, c := range entry.Casts() {
-		named := slices.DeleteFunc(d.code.Enumerations(), func(e *entity.Enumeration) bool { return unqualified(e.Name) != unqualified(c.Type) })
-		if len(named) > 1 {
-			named = slices.DeleteFunc(named, func(e *entity.Enumeration) bool { return cicc.Compact("::"+e.Name) != cicc.Compact(c.Type) })
+		enumeration, isKnown := d.spelledEnumerations[c.Type]
+		if !isKnown {
+			enumeration = d.ownEnumeration(c.Type)
+			d.spelledEnumerations[c.Type] = enumeration
 		}
-		if len(named) == 1 && d.isOwn(named[0].Position) {
-			found = append(found, constant{c, named[0]})
+		if enumeration != nil {
+			found = append(found, constant{c, enumeration})
 		}
 	}
 	return found
+}
+
+// ownEnumeration returns the user's enumeration that the stub file means by a spelling, or nil.
+func (d *device) ownEnumeration(spelled string) *entity.Enumeration {
+	named := slices.DeleteFunc(slices.Clone(d.code.Enumerations), func(e *entity.Enumeration) bool { return unqualified(e.Name) != unqualified(spelled) })
+	if len(named) > 1 {
+		named = slices.DeleteFunc(named, func(e *entity.Enumeration) bool { return cicc.Compact("::"+e.Name) != cicc.Compact(spelled) })
+	}
+	if len(named) != 1 || !d.isOwn(named[0].Position) {
+		return nil
+	}
+	return named[0]
 }
 
 // numbered returns the enumerator that the host's launches mean by each of an export's numbers.

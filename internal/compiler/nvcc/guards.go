@@ -117,9 +117,10 @@ func (h *host) checkGuards(ctx context.Context, stub string, registrar *device) 
 	switch {
 	case err != nil:
 		return "", err
-	case r.Failed() && guards.Blamed(r.Stderr) != "":
-		return "an assertion that it matches the GPU failed for " + guards.Blamed(r.Stderr), nil
 	case r.Failed():
+		if blamed := guards.Blamed(r.Stderr); blamed != "" {
+			return "an assertion that it matches the GPU failed for " + blamed, nil
+		}
 		return "an assertion that it matches the GPU failed: " + h.Temp.Hide(r.why()), nil
 	case hostside.HasMissingStub(r.Outputs[0]):
 		return "it uses an instance of a kernel template that nvcc did not register", nil

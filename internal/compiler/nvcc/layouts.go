@@ -70,7 +70,7 @@ func (e *export) hasUnknownLayout() bool {
 
 // ownEnumerations returns those of the user's enumerations that the device needs, and that the host may have under the same name.
 func (d *device) ownEnumerations() []*entity.Enumeration {
-	own := slices.DeleteFunc(d.code.Enumerations(), func(e *entity.Enumeration) bool {
+	own := slices.DeleteFunc(slices.Clone(d.code.Enumerations), func(e *entity.Enumeration) bool {
 		return !d.isOwn(e.Position) || !spell.IsPlainType(e.Name) || !d.host.outline.Mentions(unqualified(e.Name))
 	})
 	// cicc leaves out those without enumerators.
@@ -85,10 +85,10 @@ func (d *device) ownEnumerations() []*entity.Enumeration {
 // otherEnumeration names an enumeration to which another device gives other values, or returns "".
 func (d *device) otherEnumeration(other *device) string {
 	values := map[string]map[string]string{}
-	for _, e := range other.code.Enumerations() {
+	for _, e := range other.code.Enumerations {
 		values[e.Name] = e.Values
 	}
-	for _, e := range d.code.Enumerations() {
+	for _, e := range d.code.Enumerations {
 		if theirs, has := values[e.Name]; has && !maps.Equal(theirs, e.Values) && d.isOwn(e.Position) && spell.IsPlainType(e.Name) {
 			return e.Name
 		}
@@ -98,7 +98,7 @@ func (d *device) otherEnumeration(other *device) string {
 
 // hasEnumeration reports whether the device has an enumeration with the identifier and the values of another side's.
 func (d *device) hasEnumeration(other *entity.Enumeration) bool {
-	return slices.ContainsFunc(d.code.Enumerations(), func(e *entity.Enumeration) bool {
+	return slices.ContainsFunc(d.code.Enumerations, func(e *entity.Enumeration) bool {
 		return unqualified(e.Name) == unqualified(other.Name) && maps.Equal(e.Values, other.Values)
 	})
 }

@@ -10,6 +10,16 @@ struct Context {
   const char *label;
 #endif
 };
+// The same, but host code makes one, so that nvcc's device pass defines the class too.
+struct Owner {
+  int references;
+#if HOST_ONLY
+  void *lock[5];
+#endif
+  int device;
+};
+// nvcc's device pass only declares this one.
+struct Pool { int size; };
 struct Handle;
 struct Shape {
   __device__ virtual int area() const = 0;
@@ -21,13 +31,15 @@ class Arguments {
 
  public:
   Context *context;
+  Owner *owner;
+  Pool *pool;
   Handle *handle;
   const Shape *shape;
   int (*callback)(Context *);
   void *anything;
   volatile Tree *__restrict__ tree;
   float (*rows)[3];
-  __device__ int get() const { return mine->value; }
+  __device__ int get() const { return owner ? mine->value : 0; }
 };
 struct Borrowed { const Tree &tree; int *const &counts; };
 // The last member fills padding.
@@ -45,6 +57,9 @@ __global__ void second(Borrowed b, const Padded *p, int *out) { out[b.counts[0] 
 CASE(out) {
   Tree tree{};
   Padded *padded = nullptr;
-  first<<<1, 1>>>({}, out);
+  Owner owner{};
+  Arguments arguments{};
+  arguments.owner = &owner;
+  first<<<1, 1>>>(arguments, out);
   second<<<1, 1>>>({tree, out}, padded, out);
 }

@@ -12,13 +12,19 @@ import (
 
 // Code is the declarations in the C to which cicc lowers a device's code. Its types have all their members spelled out.
 type Code struct {
-	tokens *cpptext.Code
+	// text is the whole file, in which the functions' bodies start at bodiesAt. tokens are those before the bodies.
+	text     string
+	bodiesAt int
+	tokens   *cpptext.Code
 	// records, typedefs and objects hold the declarations by name. Objects are kernels and variables.
 	records           map[string]record
 	typedefs, objects map[string]span
 	layouts           map[string]*entity.Layout
 	// enumerations holds their layouts by symbol.
 	enumerations map[string]*entity.Layout
+	// Enumerations are all that the device's code needs, in the order of their definitions. A layout does not
+	// lead to those with a fixed underlying type, since cicc declares their members with that type.
+	Enumerations []*entity.Enumeration
 	// Functions are the device functions, without types.
 	Functions []Function
 	// external names the device functions that other files can call or define.
@@ -45,9 +51,10 @@ type record struct {
 const codeStart = "\n#include \"common_functions.h\""
 
 // ParseCode reads the file that cicc's --gen_device_file_name names. What it cannot read is left out.
-func ParseCode(text string) *Code {
-	text, _, _ = strings.Cut(text, codeStart)
+func ParseCode(whole string) *Code {
+	text, _, _ := strings.Cut(whole, codeStart)
 	c := &Code{
+		text: whole, bodiesAt: len(text),
 		tokens:  cpptext.ReadCode(text, cpptext.Regions(text), func(*cpptext.Region) bool { return true }),
 		records: map[string]record{}, typedefs: map[string]span{}, objects: map[string]span{}, layouts: map[string]*entity.Layout{},
 		enumerations: map[string]*entity.Layout{},
@@ -84,7 +91,8 @@ func (c *Code) declare(s span, pack uint64) {
 	case c.tokens.Is(s.from, "struct", "union") && c.tokens.Is(s.from+2, "{"):
 		c.records[c.tokens.Text(s.from+1)] = record{s, pack}
 	case c.tokens.Is(s.from, "enum") && c.tokens.Is(s.from+2, "{"):
-		c.enumerations[c.tokens.Text(s.from+1)] = c.readEnumeration(s)
+		layout := c.readEnumeration(s)
+		c.enumerations[c.tokens.Text(s.from+1)], c.Enumerations = layout, append(c.Enumerations, layout.Enumeration)
 	case c.has(s, "__global__", "__device__", "__constant__"):
 		c.objects[c.readDeclaration(s).name] = s
 	case c.has(s, "___device__") && !c.has(s, "extern"):

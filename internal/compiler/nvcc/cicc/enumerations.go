@@ -1,9 +1,7 @@
 package cicc
 
 import (
-	"maps"
 	"math"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -41,14 +39,4 @@ func (c *Code) signedNumber(s span) (sum int64) {
 		sum += int64(n)
 	}
 	return sum
-}
-
-// Enumerations returns all that the device's code needs, in the order of their symbols. A layout does not
-// lead to those with a fixed underlying type, since cicc declares their members with that type.
-func (c *Code) Enumerations() []*entity.Enumeration {
-	var all []*entity.Enumeration
-	for _, symbol := range slices.Sorted(maps.Keys(c.enumerations)) {
-		all = append(all, c.enumerations[symbol].Enumeration)
-	}
-	return all
 }

@@ -24,7 +24,8 @@ type Device struct {
 }
 
 // ReadDevice reads PTX. Positions name the user's files by the given paths.
-func ReadDevice(ptx string, userFiles []string) (*Device, error) {
+// Pointers lead nowhere if their class is among those that cicc.Code.OnlyPointedTo gives.
+func ReadDevice(ptx string, userFiles []string, onlyPointedTo map[string]bool) (*Device, error) {
 	info := assemble(ptx, ".debug_info")
 	if len(info) == 0 {
 		return nil, errors.New("cicc wrote no debug information")
@@ -35,6 +36,7 @@ func ReadDevice(ptx string, userFiles []string) (*Device, error) {
 	}
 	d := &Device{newReader(data, filesOf(ptx), userFiles), map[string]dwarf.Offset{}, cicc.Sizes(ptx), map[string]dwarf.Offset{}}
 	d.reader.generated = map[*entity.Layout]generatedType{}
+	d.reader.onlyPointedTo = onlyPointedTo
 	return d, d.reader.EachDeclaration(func(entry *dwarf.Entry) {
 		if entry.Tag == dwarf.TagStructType || entry.Tag == dwarf.TagClassType || entry.Tag == dwarf.TagUnionType {
 			d.records[NameOf(entry)] = entry.Offset

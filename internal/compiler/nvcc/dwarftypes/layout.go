@@ -65,6 +65,8 @@ func (r *Reader) Layout(offset dwarf.Offset) *entity.Layout {
 		r.spaceElements(layout)
 	case dwarf.TagStructType, dwarf.TagClassType, dwarf.TagUnionType:
 		if entry.Val(dwarf.AttrDeclaration) == nil {
+			// cicc describes a class that it has not defined as one of no bytes.
+			r.opaque[layout] = r.onlyPointedTo[NameOf(entry)] || r.generated != nil && layout.Bits == 0
 			r.fillRecord(layout, entry, children)
 		} else {
 			r.Undescribed = layout.Name
@@ -74,10 +76,11 @@ func (r *Reader) Layout(offset dwarf.Offset) *entity.Layout {
 	return layout
 }
 
-// pointee returns the layout of what a pointer leads to. It is nil for void, a function, and a class that is only declared.
+// pointee returns the layout of what a pointer leads to. It is nil for void, a function,
+// a class that is only declared, and one that a device never looks into.
 func (r *Reader) pointee(pointer *dwarf.Entry) *entity.Layout {
 	target := r.Layout(TypeOf(pointer)).Innermost()
-	if target == nil || target.Form == entity.Unknown {
+	if target == nil || target.Form == entity.Unknown || r.opaque[target] {
 		return nil
 	}
 	return target

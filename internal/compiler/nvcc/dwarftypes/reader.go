@@ -18,6 +18,9 @@ type Reader struct {
 	layouts map[dwarf.Offset]*entity.Layout
 	// generated is set for cicc's types, and holds what its code generator makes of each.
 	generated map[*entity.Layout]generatedType
+	// onlyPointedTo names the classes whose insides do not matter behind a pointer. opaque holds the layouts of those.
+	onlyPointedTo map[string]bool
+	opaque        map[*entity.Layout]bool
 	// Undescribed names a record whose layout was asked for, and that is only declared.
 	Undescribed string
 }
@@ -47,7 +50,7 @@ func newReader(data *dwarf.Data, files map[uint64]string, userFiles []string) *R
 		absolute, _ := filepath.Abs(file)
 		files[number] = cmp.Or(spelled[absolute], file)
 	}
-	return &Reader{data: data, files: files, layouts: map[dwarf.Offset]*entity.Layout{}}
+	return &Reader{data: data, files: files, layouts: map[dwarf.Offset]*entity.Layout{}, opaque: map[*entity.Layout]bool{}}
 }
 
 // EachDeclaration visits the entries at namespace scope.
