@@ -40,6 +40,8 @@ type device struct {
 	// read fills the rest. stub is nil until then.
 	stub *cicc.Stub
 	code *cicc.Code
+	// enumerations holds the code's by their identifiers.
+	enumerations map[string][]*entity.Enumeration
 	// differs is set if the device sees other text than the host, outside the toolkit's headers.
 	differs bool
 	lambdas *outline.Alignment
@@ -50,8 +52,6 @@ type device struct {
 	exports  []*export
 	// exported holds them by key.
 	exported map[string]*export
-	// spelledEnumerations holds the results of ownEnumeration, since thousands of instances may share a few types.
-	spelledEnumerations map[string]*entity.Enumeration
 	// isDescribed is set once their layouts are those of cicc's debug information.
 	isDescribed bool
 	// unreadable is why they could not be listed.
@@ -123,6 +123,7 @@ func (d *device) read() (err error) {
 		return d.unreadable
 	}
 	d.code = cicc.ParseCode(spill.AsString(d.files[d.steps.Compile.Value(dryrun.DeviceTextFlag)]))
+	d.enumerations = byIdentifier(d.code.Enumerations)
 	d.lambdas = outline.Align(d.host.outline, d.outline)
 	d.differs = !d.outline.Equal(d.host.outline) || !d.lambdas.SameOrder
 	n := newNumbering(d)
@@ -136,7 +137,6 @@ func (d *device) read() (err error) {
 		}
 	}
 	d.typedefs, d.exports, d.exported, d.isDescribed = nil, nil, map[string]*export{}, false
-	d.spelledEnumerations = map[string]*entity.Enumeration{}
 	for _, t := range d.stub.Typedefs {
 		d.typedefs = append(d.typedefs, cicc.Typedef{Name: cmp.Or(names[t.Name], t.Name), Text: cicc.RenameWords(n.rewrite(t.Text), names)})
 	}
@@ -147,7 +147,7 @@ func (d *device) read() (err error) {
 			names[launcher] = launcher + suffix
 		}
 		e.Entry = entry.Rewritten(func(text string) string { return cicc.RenameWords(n.rewrite(text), names) })
-		e.constants = d.constants(e.Entry)
+		e.constants = d.constants(e)
 		d.exports, d.exported[e.key] = append(d.exports, e), e
 	}
 	d.unreadable = n.failure

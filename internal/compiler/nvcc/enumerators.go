@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/twincc/twincc/internal/compiler/nvcc/cicc"
 	"github.com/twincc/twincc/internal/compiler/nvcc/dwarftypes"
@@ -20,32 +21,35 @@ type constant struct {
 	enumeration *entity.Enumeration
 }
 
-// constants returns those of an entry whose enumerations are the user's own.
-func (d *device) constants(entry *cicc.Entry) []constant {
+// constants returns those of an export whose enumerations are the user's own.
+func (d *device) constants(e *export) []constant {
 	var found []constant
-	for _, c := range entry.Casts() {
-		enumeration, isKnown := d.spelledEnumerations[c.Type]
-		if !isKnown {
-			enumeration = d.ownEnumeration(c.Type)
-			d.spelledEnumerations[c.Type] = enumeration
+	for _, c := range e.Casts() {
+		named := d.enumerations[unqualified(c.Type)]
+		// The stub file and the demangler may spell one scope differently, as with "const char *" and "char const*".
+		// So the export's name is asked first, and the stub's spelling only where that has several.
+		for _, isMeant := range []func(*entity.Enumeration) bool{
+			func(each *entity.Enumeration) bool { return strings.Contains(e.name.Declared, "("+each.Name+")") },
+			func(each *entity.Enumeration) bool { return cicc.Compact("::"+each.Name) == cicc.Compact(c.Type) },
+		} {
+			if len(named) > 1 {
+				named = slices.DeleteFunc(slices.Clone(named), func(each *entity.Enumeration) bool { return !isMeant(each) })
+			}
 		}
-		if enumeration != nil {
-			found = append(found, constant{c, enumeration})
+		if len(named) == 1 && d.isOwn(named[0].Position) {
+			found = append(found, constant{c, named[0]})
 		}
 	}
 	return found
 }
 
-// ownEnumeration returns the user's enumeration that the stub file means by a spelling, or nil.
-func (d *device) ownEnumeration(spelled string) *entity.Enumeration {
-	named := slices.DeleteFunc(slices.Clone(d.code.Enumerations), func(e *entity.Enumeration) bool { return unqualified(e.Name) != unqualified(spelled) })
-	if len(named) > 1 {
-		named = slices.DeleteFunc(named, func(e *entity.Enumeration) bool { return cicc.Compact("::"+e.Name) != cicc.Compact(spelled) })
+// byIdentifier groups enumerations by their names without any scope.
+func byIdentifier(enumerations []*entity.Enumeration) map[string][]*entity.Enumeration {
+	groups := map[string][]*entity.Enumeration{}
+	for _, e := range enumerations {
+		groups[unqualified(e.Name)] = append(groups[unqualified(e.Name)], e)
 	}
-	if len(named) != 1 || !d.isOwn(named[0].Position) {
-		return nil
-	}
-	return named[0]
+	return groups
 }
 
 // numbered returns the enumerator that the host's launches mean by each of an export's numbers.
@@ -97,7 +101,9 @@ func (s *survey) hasWrongAddress(e *export) bool {
 		}
 		number := dwarftypes.Signed(c.Value, host.Bits)
 		names := namesOf(signedValues(c.enumeration, host.Bits), number)
-		return slices.ContainsFunc(names, func(name string) bool { return cmp.Or(host.Enumeration.Values[name], number) != number })
+		return slices.ContainsFunc(names, func(name string) bool {
+			return cmp.Or(host.Enumeration.Values[name], number) != number && e.LaunchesName(name)
+		})
 	}) && s.host.outline.MayTakeAddress(e.name.Identifier)
 }
 

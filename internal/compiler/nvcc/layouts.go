@@ -98,9 +98,7 @@ func (d *device) otherEnumeration(other *device) string {
 
 // hasEnumeration reports whether the device has an enumeration with the identifier and the values of another side's.
 func (d *device) hasEnumeration(other *entity.Enumeration) bool {
-	return slices.ContainsFunc(d.code.Enumerations, func(e *entity.Enumeration) bool {
-		return unqualified(e.Name) == unqualified(other.Name) && maps.Equal(e.Values, other.Values)
-	})
+	return slices.ContainsFunc(d.enumerations[unqualified(other.Name)], func(e *entity.Enumeration) bool { return maps.Equal(e.Values, other.Values) })
 }
 
 func unqualified(name string) string { return name[strings.LastIndexByte(name, ':')+1:] }

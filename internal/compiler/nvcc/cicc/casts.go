@@ -2,6 +2,7 @@ package cicc
 
 import (
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -64,6 +65,12 @@ func (e *Entry) launchedArguments() (identifier, arguments string, found bool) {
 	_, identifier, _ = strings.Cut(name, launcherStem)
 	_, end := splitList(rest, ",")
 	return identifier, rest[:end], found
+}
+
+// LaunchesName reports whether an enumerator is among the template arguments by which launches reach an instance.
+func (e *Entry) LaunchesName(enumerator string) bool {
+	_, arguments, _ := e.launchedArguments()
+	return slices.Contains(strings.Fields(Compact(arguments)), enumerator)
 }
 
 // RegisteredAsLaunched returns a copy of an instance that the runtime knows by the template arguments of its launches.

@@ -9,7 +9,8 @@ enum class Type : unsigned char {
 #if DEVICE_ONLY
   Tensor,
 #endif
-  Count
+  Count,
+  Preferred = HOST_ONLY ? Float : Half
 };
 enum Wide : unsigned long long { Top = ~0ULL, Other = HOST_ONLY };
 template <Type type, Wide wide> struct Traits { static constexpr int mark = type == Type::Float ? 1 : 2; };
