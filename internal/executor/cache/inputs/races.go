@@ -60,6 +60,12 @@ func (d *Disk) checkRoute(path string, checked map[string]bool) error {
 	return d.checkRoute(folder, checked)
 }
 
+// isNewFile reports whether a path leads to a file that was written, or linked to, after the command began.
+func (d *Disk) isNewFile(path string, checked map[string]bool) bool {
+	stamp, isRegular := stampOf(path)
+	return isRegular && (!d.isSettled(stamp) || d.checkRoute(path, checked) != nil)
+}
+
 // listAgain returns a folder as it is now, or an error if it is another folder than when it was first listed, or has other wanted entries.
 func (d *Disk) listAgain(folder string, wanted func(name string) bool) (listing, error) {
 	first := d.list(folder)

@@ -222,16 +222,15 @@ func (d *Disk) recordFolders(s *Snapshot, roots map[string]bool, names *nameTree
 			if !wanted[entry.Name()] || entry.IsDir() {
 				continue
 			}
-			path, isLink := folder+"/"+entry.Name(), entry.Type()&os.ModeSymlink != 0
+			isLink := entry.Type()&os.ModeSymlink != 0
+			path := folder + "/" + entry.Name()
 			// A dangling link's target can appear without any change to this folder.
 			if isLink {
 				s.Links = append(s.Links, File{Path: path, Digest: kindAt(path)})
 			}
 			// A build writes to its folders all the time, which matters only if it created a header that was looked for.
-			if isLink || f.Stamp != l.stamp {
-				if stamp, isRegular := stampOf(path); isRegular && (!d.isSettled(stamp) || d.checkRoute(path, checked) != nil) {
-					return changedMeanwhile(path)
-				}
+			if (isLink || f.Stamp != l.stamp) && d.isNewFile(path, checked) {
+				return changedMeanwhile(path)
 			}
 			if err := aliases.record(folder, entry.Name(), isLink); err != nil {
 				return err
