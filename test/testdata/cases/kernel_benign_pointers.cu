@@ -12,7 +12,7 @@ struct Context {
 };
 // The same, but host code makes one, so that nvcc's device pass defines the class too.
 struct Owner {
-  int references;
+  int references = 1;
 #if HOST_ONLY
   void *lock[5];
 #endif
@@ -57,7 +57,7 @@ __global__ void second(Borrowed b, const Padded *p, int *out) { out[b.counts[0] 
 CASE(out) {
   Tree tree{};
   Padded *padded = nullptr;
-  Owner owner{};
+  Owner owner;
   Arguments arguments{};
   arguments.owner = &owner;
   first<<<1, 1>>>(arguments, out);

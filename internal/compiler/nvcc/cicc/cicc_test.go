@@ -163,20 +163,23 @@ func TestOnlyPointedTo(t *testing.T) {
 	const declarations = `struct R { int m;}; typedef struct R alias; typedef alias *handle;
 struct V { struct R *p; handle q;}; __device__ struct R *global;` + codeStart + "\n"
 	for body, isCarried := range map[string]bool{
-		"void f(struct V v){ (v.p) = ((struct R *)0); }":                            true,
-		"void f(struct V v, struct R *r){ (v.p) = r; if ((v.q) != global) g(r); }":  true,
-		"struct R *get(struct V *const this){ return this->p; }":                    true,
-		"void f(struct V v){ ((v.p)->m) = 1; }":                                     false,
-		"void f(struct V v){ ((v.q)->m) = 1; }":                                     false,
-		"void f(struct V v, struct V w){ (*(v.p)) = (*(w.p)); }":                    false,
-		"void f(struct V v){ g((v.p) + 1); }":                                       false,
-		"void f(){ (global[1]) = (global[0]); }":                                    false,
-		"void f(alias *r){ ++r; }":                                                  false,
-		"void f(void *raw){ (((struct R *)raw)->m) = 1; }":                          false,
-		"void f(){ struct R value; }":                                               false,
-		"struct R *get(void){ return global; } int f(){ return (get())->m; }":       false,
-		"int f(int c, struct R *a, struct R *b){ return ((c) ? (a) : (b))->m; }":    false,
-		"void f(struct R (*rows)[2], struct R **table){ (**table) = (**(rows)); } ": false,
+		"void f(struct V v){ (v.p) = ((struct R *)0); }":                                true,
+		"void f(struct V v, struct R *r){ (v.p) = r; if ((v.q) != global) g(r); }":      true,
+		"struct R *get(struct V *const this){ return this->p; }":                        true,
+		"void f(struct V v){ ((v.p)->m) = 1; }":                                         false,
+		"void f(struct V v){ ((v.q)->m) = 1; }":                                         false,
+		"void f(struct V v, struct V w){ (*(v.p)) = (*(w.p)); }":                        false,
+		"void f(struct V v){ g((v.p) + 1); }":                                           false,
+		"void f(){ (global[1]) = (global[0]); }":                                        false,
+		"void f(alias *r){ ++r; }":                                                      false,
+		"void f(void *raw){ (((struct R *)raw)->m) = 1; }":                              false,
+		"static void made(struct R *this){ (this->m) = 0; } void f(){ }":                true,
+		"static void g(struct R *r){ (r->m) = 0; } static __global__ void k(){ g(0); }": false,
+		"static void g(struct R *r){ (r->m) = 0; } static long table[1] = {(long)g};":   false,
+		"void f(){ struct R value; }":                                                   false,
+		"struct R *get(void){ return global; } int f(){ return (get())->m; }":           false,
+		"int f(int c, struct R *a, struct R *b){ return ((c) ? (a) : (b))->m; }":        false,
+		"void f(struct R (*rows)[2], struct R **table){ (**table) = (**(rows)); } ":     false,
 	} {
 		if got := ParseCode(declarations + body).OnlyPointedTo()["R"]; got != isCarried {
 			t.Errorf("got %t for %s", got, body)

@@ -1,6 +1,11 @@
 package cicc
 
-import "github.com/twincc/twincc/internal/source/cpptext"
+import (
+	"slices"
+	"strings"
+
+	"github.com/twincc/twincc/internal/source/cpptext"
+)
 
 // cicc defines every struct that the source needs, in host functions too. So a definition does not show that the
 // device's code reads one. The bodies of its functions do: they follow a pointer to the struct, or hold one by value.
@@ -8,7 +13,7 @@ import "github.com/twincc/twincc/internal/source/cpptext"
 // OnlyPointedTo returns the structs and unions that the device's code at most copies or tests pointers to, by cicc's names.
 // Pointers of one name count as one, which can only leave a struct out of the result.
 func (c *Code) OnlyPointedTo() map[string]bool {
-	s := cpptext.NewStream(c.text)
+	s := cpptext.NewStream(c.text[:c.bodiesAt] + "\n" + reachable(c.text[c.bodiesAt:]))
 	followed := map[string]bool{}
 	firstBody := s.Len()
 	for at := s.Len() - 1; at >= 0 && s.Token(at).Offset >= c.bodiesAt; at-- {
@@ -40,6 +45,39 @@ func (c *Code) OnlyPointedTo() map[string]bool {
 		}
 	}
 	return carried
+}
+
+// reachable drops the static and inline functions that no kernel, external function or variable leads to.
+// cicc writes those too if they could run on a device, as the implicit constructor of any class can.
+func reachable(bodies string) string {
+	s := cpptext.NewStream(bodies)
+	var kept []span
+	unreached := map[string]span{}
+	for from, at := 0, 0; at < s.Len(); at = s.Next(at) {
+		isFunction := s.Is(at, "{") && s.Is(at-1, ")")
+		if !isFunction && !s.Is(at, ";") {
+			continue
+		}
+		head, name := s.Texts(from, at), s.Partner(at-1)-1
+		isLocal := (slices.Contains(head, "static") || slices.Contains(head, "__inline__")) && !slices.Contains(head, "__global__")
+		if isFunction && isLocal && s.IsIdentifier(name) {
+			unreached[s.Text(name)] = span{from, s.Next(at)}
+		} else {
+			kept = append(kept, span{from, s.Next(at)})
+		}
+		from = s.Next(at)
+	}
+	var text strings.Builder
+	for ; len(kept) > 0; kept = kept[1:] {
+		for _, word := range s.Texts(kept[0].from, kept[0].to) {
+			if function, isNew := unreached[word]; isNew {
+				kept = append(kept, function)
+				delete(unreached, word)
+			}
+			text.WriteString(word + " ")
+		}
+	}
+	return text.String()
 }
 
 // isFollowed reports whether a name, or a call of it, is the operand of *, ->, [] or pointer arithmetic.
