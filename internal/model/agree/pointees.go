@@ -95,6 +95,10 @@ func (s pointeeSearch) from(host, device *entity.Layout) (found []pointeeMismatc
 		return s.from(host.Element, device.Element)
 	case host.Pointee != nil && device.Target() != nil && host.Target() != nil:
 		host, device = host.Target(), device.Target()
+		// Arrays of one shape can differ only in their elements, and the finding names those.
+		if host.Form == entity.Array && device.Form == entity.Array && slices.Equal(host.Bounds, device.Bounds) {
+			host, device = host.Element, device.Element
+		}
 		if d := s.misread(host, device); d != nil {
 			return []pointeeMismatch{{*d, host, device}}
 		}

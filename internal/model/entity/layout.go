@@ -1,6 +1,7 @@
 package entity
 
 import (
+	"cmp"
 	"iter"
 	"regexp"
 	"slices"
@@ -38,7 +39,7 @@ type Layout struct {
 	Bounds  []uint64
 	// Enumeration is set for an integer that is one.
 	Enumeration *Enumeration
-	// Pointee is set for a pointer or a reference. It gives the type at the end of all its levels of pointers and arrays,
+	// Pointee is set for a pointer or a reference. It gives the type at the end of all its levels of pointers, which may be an array,
 	// or nil if the side does not describe that. It is a function since a type may point to itself.
 	Pointee func() *Layout
 	// Caveat says why a side lays the type out otherwise than its source suggests, if it does.
@@ -53,13 +54,10 @@ func (t *Layout) Target() *Layout {
 	return t.Pointee()
 }
 
-// Innermost strips pointers and arrays from a type. It returns nil if nothing is known of what they lead to.
+// Innermost strips pointers, and arrays of pointers, from a type. It returns nil if nothing is known of what they lead to.
 func (t *Layout) Innermost() *Layout {
-	if t.Element != nil {
-		t = t.Element
-	}
-	if t.Pointee != nil {
-		return t.Pointee()
+	if element := cmp.Or(t.Element, t); element.Pointee != nil {
+		return element.Pointee()
 	}
 	return t
 }

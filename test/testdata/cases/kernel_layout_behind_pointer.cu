@@ -1,7 +1,7 @@
 // Types that differ, and that kernels reach only through pointers. Each is named once.
-// warns: [layout-mismatch] by_pointer Particle by_member Cell by_list Node by_table Entry by_rows Row by_number by_mode by_private by_variable Settings
+// warns: [layout-mismatch] by_pointer Particle by_member Cell by_list Node by_table Entry by_rows Row by_number by_mode by_private by_variable Settings by_stride
 // untouched: cuda hip nvcc
-// launches: 1 2 3 4 5 6 7 8
+// launches: 1 2 3 4 5 6 7 8 9
 // variables: 1
 #include "case.h"
 
@@ -27,6 +27,7 @@ struct Entry {
 #endif
 };
 struct Row { EXTRA int sum; };
+struct Image { float (*pixels)[HOST_ONLY ? 4 : 8]; };
 struct Numbers { real *values; };
 struct Modes { const Mode *modes; };
 class Owner {
@@ -48,6 +49,7 @@ __global__ void by_rows(Row (*rows)[2], int *out) { out[rows[1][1].sum] = MARK(5
 __global__ void by_number(Numbers n, int *out) { out[int(n.values[1])] = MARK(6); }
 __global__ void by_mode(Modes m, int *out) { out[m.modes[0] == Mode::Fast] = MARK(7); }
 __global__ void by_private(Owner owner, int *out) { out[owner.get() + by_variable->level] = MARK(8); }
+__global__ void by_stride(Image image, int *out) { out[int(image.pixels[1][1])] = MARK(9); }
 
 CASE(out) {
   Particle *particles = nullptr;
@@ -63,4 +65,5 @@ CASE(out) {
   by_number<<<1, 1>>>({}, out);
   by_mode<<<1, 1>>>({}, out);
   by_private<<<1, 1>>>({}, out);
+  by_stride<<<1, 1>>>({}, out);
 }

@@ -29,7 +29,7 @@ func (p *Pass) pointee(pointer *llvmir.Node) *entity.Layout {
 	if node == nil || p.Side.Target != "" && isRecord(node) && !p.looksInto(node) {
 		return nil
 	}
-	return p.layout(node)
+	return p.layout(pointer.Ref("baseType")).Innermost()
 }
 
 // looksInto reports whether the IR has a type for a class, which it needs to reach a member or an element.

@@ -131,7 +131,8 @@ type declaration struct {
 	pointer    bool
 	// toFunction is set if the pointer leads to a function, whose result the specifiers then name.
 	toFunction bool
-	bounds     []uint64
+	// bounds are those of the declared array, and rows those of the array that a pointer leads to.
+	bounds, rows []uint64
 	// params are a function's.
 	params []span
 	// width is a bit-field's, or -1.
@@ -190,7 +191,8 @@ func (c *Code) readDeclaration(s span) declaration {
 
 func (c *Code) readInto(d *declaration, s span) {
 	// enclosed is set after "(*name)", when brackets describe what is pointed to.
-	enclosed := false
+	// hasOuterPointer is set if a star came before that, so that an array there holds pointers.
+	enclosed, hasOuterPointer := false, false
 	for at := s.from; at < s.to && !c.tokens.Is(at, "="); at = c.tokens.Next(at) {
 		switch text := c.tokens.Text(at); {
 		case slices.Contains(qualifiers, text):
@@ -207,13 +209,17 @@ func (c *Code) readInto(d *declaration, s span) {
 			at++
 		case text == "{":
 			d.definition = span{max(at-len(d.specifiers), s.from), c.tokens.Next(at)}
-		case enclosed && (text == "(" || text == "["):
-			d.toFunction = d.toFunction || text == "("
+		case enclosed && text == "(":
+			d.toFunction = true
+		case enclosed && text == "[":
+			if !hasOuterPointer {
+				d.rows = append(d.rows, c.number(c.inside(at)))
+			}
 		case text == "[":
 			d.bounds = append(d.bounds, c.number(c.inside(at)))
 		case text == "(" && d.name == "" && c.tokens.Is(at+1, "*"):
+			enclosed, hasOuterPointer = true, d.pointer
 			c.readInto(d, c.inside(at))
-			enclosed = true
 		case text == "(":
 			d.params = c.split(c.inside(at), ",")
 		case d.wantsSpecifier(text):

@@ -105,8 +105,12 @@ func (c *Code) pointee(d declaration) *entity.Layout {
 	if d.toFunction {
 		return nil
 	}
-	target := c.baseType(d, 0).Innermost()
-	if target == nil || target.Form == entity.Unknown && target.Position.File == "" {
+	target := c.baseType(d, 0)
+	if len(d.rows) > 0 && target.Form != entity.Unknown {
+		target = ArrayOf(target, d.rows)
+	}
+	target = target.Innermost()
+	if target == nil || target.Form == entity.Unknown && cmp.Or(target.Element, target).Position.File == "" {
 		return nil
 	}
 	return target

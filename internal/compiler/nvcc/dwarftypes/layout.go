@@ -80,7 +80,10 @@ func (r *Reader) Layout(offset dwarf.Offset) *entity.Layout {
 // a class that is only declared, and one that a device never looks into.
 func (r *Reader) pointee(pointer *dwarf.Entry) *entity.Layout {
 	target := r.Layout(TypeOf(pointer)).Innermost()
-	if target == nil || target.Form == entity.Unknown || r.opaque[target] {
+	if target == nil {
+		return nil
+	}
+	if element := cmp.Or(target.Element, target); element.Form == entity.Unknown || r.opaque[element] {
 		return nil
 	}
 	return target

@@ -1,6 +1,7 @@
 package hostside
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -164,6 +165,14 @@ func (g *Guards) pointee(pointer place, target *entity.Layout) {
 	}
 	defer func(outer string) { g.subject = outer }(g.subject)
 	g.followsPointers, g.subject = true, target.Name
+	// These fail for a reference to an array, and for more than one level of pointers, which costs a second compile.
+	row, bits := pointer.expression(), target.Bits
+	for _, bound := range target.Bounds {
+		row += "[0]"
+		g.require("sizeof(%s) == %d", row, bits/8)
+		bits /= bound
+	}
+	target = cmp.Or(target.Element, target)
 	p := place{root: "__twincc_end<" + pointer.hostType() + " >::type", isDeclaredByUser: pointer.isDeclaredByUser}
 	g.require("sizeof(%s) == %d", p.root, target.Bits/8)
 	if g.isNew(fmt.Sprintf("behind %p", target)) {
