@@ -11,7 +11,7 @@ import (
 
 // CheckOptions tune Check. The zero value is the default.
 type CheckOptions struct {
-	// Require names GPUs, such as "sm_90", "H100" or "gfx90a", that must be able to run every fat binary.
+	// Require names GPUs, such as "sm_90", "H100" or "gfx90a", that must be able to run the code, by the verdict of twincc runs.
 	Require []string
 	// Targets limits the check to the images for these, spelled as in Require.
 	Targets []string

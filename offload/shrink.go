@@ -68,7 +68,7 @@ func Shrink(ctx context.Context, input, output string, options ShrinkOptions) (*
 	return report, nil
 }
 
-// ShrinkChoice says what Shrink would leave of the ELF files that hold GPU code.
+// ShrinkChoice says what Shrink would leave of the ELF files that hold GPU code. For a wheel it estimates the size of the wheel.
 type ShrinkChoice struct {
 	// GPUs is empty for all of them.
 	GPUs []string

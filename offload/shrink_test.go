@@ -196,3 +196,15 @@ func FuzzShrink(f *testing.F) {
 		}
 	})
 }
+
+func TestShrinkChoicesForetellTheSizeOfAWheel(t *testing.T) {
+	wheel := testWheel(t)
+	choices, err := offload.ShrinkChoices(write(t, filepath.Join(t.TempDir(), "k.whl"), wheel), "H100")
+	if err != nil || choices[0].Size != uint64(len(wheel)) {
+		t.Fatalf("%+v, %v; the wheel has %d bytes", choices, err, len(wheel))
+	}
+	output, _, err := shrinkBytes(t.Context(), t, wheel, offload.ShrinkOptions{GPUs: choices[1].GPUs})
+	if ratio := float64(choices[1].Size) / float64(len(output)); err != nil || ratio < 0.85 || ratio > 1.15 || choices[1].Size >= choices[0].Size {
+		t.Errorf("%+v, and the output has %d bytes: %v", choices[1], len(output), err)
+	}
+}

@@ -46,7 +46,7 @@ Exit status: 0 clean, 1 errors, 2 unreadable input or bad usage.`,
 	flags.Var(targetFilter(&c.targets), "target", "check only the images for these `TARGETS`")
 	flags.BoolVar(&c.needed, "needed", false, "also check the libraries that the loader would load with each program")
 	flags.BoolVar(&c.strict, "strict", false, "also fail if anything could not be verified, or code is left out for some GPUs")
-	flags.Var(gpuList{&c.require, gpu.ParseDevices}, "require", "`GPUS` that must be able to run every fat binary, as in sm_80,H100,gfx90a")
+	flags.Var(gpuList{&c.require, gpu.ParseDevices}, "require", "`GPUS` that must be able to run the code, as in sm_80,H100,gfx90a")
 	flags.StringVar(&c.baseline, "baseline", "", "leave out the findings that `FILE` accepts")
 	flags.BoolVar(&c.update, "update-baseline", false, "first rewrite the baseline, to accept what is found now")
 	flags.BoolVar(&c.all, "all", false, "list every finding, not one for each cause")

@@ -195,6 +195,13 @@ func (p runsPrinter) detailsOf(pkg string, c runs.Cell) (lines []string) {
 	if c.ForOthers > 0 && p.isAsked {
 		lines = append(lines, "keeps "+counted(c.ForOthers, "fat binary")+" for other GPUs, and presumably chooses among them at run time")
 	}
+	for i, file := range c.Specialized {
+		if i == mostFailing && !p.all {
+			lines = append(lines, "and "+counted(len(c.Specialized)-i, "other such file"))
+			break
+		}
+		lines = append(lines, file+" is only for GPUs of other generations, and presumably is not loaded")
+	}
 	if len(c.ExtrasFor) > 0 {
 		lines = append(lines, "also loads images by itself, which are only for "+strings.Join(c.ExtrasFor, ", ")+", and presumably runs without them")
 	}

@@ -34,7 +34,14 @@ func printSavings(out io.Writer, s shrink.Savings, fileSize uint64) {
 
 func printAdvice(out io.Writer, a *shrink.Advice) {
 	const layout = "%9s %6s  %15s %6s  %s"
-	printLine(out, "twincc shrink would leave, of the %s in %s with GPU code:", showBytes(a.Size), counted(a.Files, "file"))
+	var inputs []string
+	if a.Files > 0 {
+		inputs = append(inputs, counted(a.Files, "file"))
+	}
+	if a.Wheels > 0 {
+		inputs = append(inputs, counted(a.Wheels, "wheel"))
+	}
+	printLine(out, "twincc shrink would leave, of the %s in %s with GPU code:", showBytes(a.Size), strings.Join(inputs, " and "))
 	printLine(out, layout, "size", "saves", "with --compress", "saves", "choice")
 	for _, c := range a.Choices {
 		choice := "all GPUs"
@@ -42,7 +49,10 @@ func printAdvice(out io.Writer, a *shrink.Advice) {
 			choice = "--gpu " + strings.Join(c.GPUs, ",")
 		}
 		printLine(out, layout, showBytes(c.Size), showShare(a.Size-c.Size, a.Size),
-			"about "+showBytes(c.Compressed), showShare(a.Size-c.Compressed, a.Size), choice)
+			"about "+showBytes(c.Compressed), showShare(a.Size-min(c.Compressed, a.Size), a.Size), choice)
+	}
+	if a.Wheels > 0 {
+		printLine(out, "the sizes are those of the zipped wheel, and all are estimates")
 	}
 	if a.Fixed > 0 {
 		printLine(out, "%s of GPU code would stay in place, since twincc cannot account for all that uses it", showBytes(a.Fixed))

@@ -22,7 +22,7 @@ import (
 
 // Options tune a check. The zero value is the default.
 type Options struct {
-	// Require names GPUs that must be able to run every fat binary. They come from gpu.ParseDevices.
+	// Require names GPUs that must be able to run the code, by the verdict of package runs. They come from gpu.ParseDevices.
 	Require []string
 	// Targets limits the check to the images that these filters select.
 	Targets []string
@@ -97,13 +97,12 @@ func Check(paths []string, options Options) *Report {
 		paths = report.withLibraries(paths)
 	}
 	hasCode, visited := false, map[string]bool{}
-	var sets codeSets
-	var links linkObjects
+	required := newRequirement(options.Require)
 	options.Input.Warn = nil
 	failures := gpufile.WalkAlone(paths, options.Input, func(f *gpufile.File, alone bool) error {
 		visited[cmp.Or(f.Package, f.Name)] = true
 		c := fileCheck{File: f, options: options, alone: alone}
-		if err := c.run(); err != nil {
+		if err := required.check(&c); err != nil {
 			return err
 		}
 		if len(f.FatBinaries) > 0 || f.HostUnread != "" {
@@ -114,15 +113,14 @@ func Check(paths []string, options Options) *Report {
 		report.Verified += c.verified
 		report.Selected += c.selected
 		hasCode = hasCode || c.hasCode
-		sets.add(f, c.targets)
-		links.add(&c)
 		locate.In(f, c.findings)
 		report.Findings = append(report.Findings, c.findings...)
 		report.Unverified = append(report.Unverified, c.unverified...)
 		return nil
 	})
 	report.addFailures(failures)
-	report.Findings = append(sets.dropCovered(report.Findings), links.check(options.Require)...)
+	missing, unknown := required.report()
+	report.Findings, report.Unverified = append(report.Findings, missing...), append(report.Unverified, unknown...)
 	if len(options.Require) > 0 && len(paths) > 0 && !hasCode && report.Unreadable == nil {
 		report.Findings = append(report.Findings, noCode(paths, options.Require))
 	}

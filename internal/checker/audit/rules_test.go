@@ -33,8 +33,10 @@ func checkParts(t *testing.T, options Options, parts ...format.Part) string {
 		b := f.FatBinaries[0]
 		b.Role, b.Parts, b.Registrations = gpufile.Registered, parts, []hostcode.Registration{{Kind: entity.Kernel, Name: "k"}}
 		c := fileCheck{File: f, options: options}
-		err := c.run()
-		for _, found := range options.Policy.Apply(c.findings) {
+		required := newRequirement(options.Require)
+		err := required.check(&c)
+		missing, _ := required.report()
+		for _, found := range options.Policy.Apply(append(c.findings, missing...)) {
 			words = append(words, fmt.Sprint(found.Severity, " ", found.ID, " ", found.Targets))
 		}
 		for _, gap := range c.unverified {

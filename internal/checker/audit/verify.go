@@ -28,8 +28,6 @@ type outcome struct {
 	sample *sample
 	// names are those of what it holds. They are gathered only if a GPU is required.
 	names []string
-	// isProbe is set if all its images are. See device.Image.IsProbe.
-	isProbe bool
 }
 
 // sample is something that a fat binary holds, by which a user can recognize it.
@@ -51,7 +49,6 @@ func (c *fileCheck) verify(b *gpufile.FatBinary, shadows map[uint64]uint64) (out
 		return o, err
 	}
 	o.targets, o.sample = device.TargetsOf(images), sampleOf(b, images)
-	o.isProbe = len(images) > 0 && !slices.ContainsFunc(images, func(image *device.Image) bool { return !image.IsProbe() })
 	if len(c.options.Require) > 0 {
 		o.names = namesIn(b, images)
 	}
@@ -93,15 +90,12 @@ func (c *fileCheck) verify(b *gpufile.FatBinary, shadows map[uint64]uint64) (out
 }
 
 // markRequired marks the findings about a kernel that is missing from the code which a required GPU would load.
-func (o *outcome) markRequired(required []string, inputs gpufile.LinkInputs) {
+func (o *outcome) markRequired(required []string, inputs gpu.LinkInputs) {
+	code := gpu.FatBinary{Targets: o.targets, Inputs: inputs}
 	for i, f := range o.findings {
 		// The driver loads one image of a fat binary, and does not look in the others for a kernel that this one lacks.
 		lacks := func(device string) bool {
-			loaded, way := gpu.Best(device, o.targets)
-			if linked := inputs.Relinked(device, gpu.Best); linked != nil && way == gpu.Never {
-				loaded = gpu.MachineCodeOf(linked.Target)
-			}
-			return slices.Contains(f.Targets, loaded)
+			return slices.Contains(f.Targets, gpu.Loader{}.Load(device, code).KernelsOf())
 		}
 		o.findings[i].Facts.AddIf(finding.RequiredGPULacksKernel, slices.ContainsFunc(required, lacks))
 	}

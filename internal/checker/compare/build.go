@@ -27,6 +27,9 @@ type build struct {
 	linked  map[string]*library
 	account size.Account
 	names   *names
+	links   gpufile.ObjectLinks
+	// linkResults are the device links whose results are still objects.
+	linkResults map[*unit]gpufile.FindInputs
 }
 
 // names interns symbol names and caches mangle.AcrossBuilds for them. Each name occurs once for every target of both builds.
@@ -43,7 +46,7 @@ func (n *names) of(spelled string) name {
 }
 
 func read(path string, names *names, options filewalk.Options) (*build, error) {
-	b := &build{path: path, plain: map[string]bool{}, linked: map[string]*library{}, names: names}
+	b := &build{path: path, plain: map[string]bool{}, linked: map[string]*library{}, names: names, linkResults: map[*unit]gpufile.FindInputs{}}
 	byName := map[string]*library{}
 	options.Linked = func(link, content filewalk.File) {
 		if l := byName[nameWithin(&gpufile.File{File: content}, content.Place())]; l != nil {
@@ -66,6 +69,9 @@ func read(path string, names *names, options filewalk.Options) (*build, error) {
 		}
 		return nil
 	})
+	for u, findInputs := range b.linkResults {
+		u.Inputs, _ = findInputs()
+	}
 	for _, l := range b.libraries {
 		if len(l.members) == 1 {
 			l.name, l.members = l.members[0], nil
@@ -142,7 +148,11 @@ func (b *build) readFile(f *gpufile.File) (*library, error) {
 		}
 		return err
 	})
-	l.reach.addFile(f, b.names, reached, contents)
+	findInputs := b.links.Add(f)
+	if findInputs != nil && err == nil {
+		b.linkResults[reached[0]] = findInputs
+	}
+	l.reach.addFile(f, b.names, reached, contents, findInputs != nil)
 	if set := f.Set(l.targets()); set != "" {
 		l.name, l.members = nameWithin(f, set), []string{l.name}
 	}

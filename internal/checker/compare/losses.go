@@ -22,7 +22,7 @@ type Loss struct {
 	Lost string `json:"lost"`
 	// GPUs are targets of machine code, and "future" for those yet to come.
 	GPUs []string `json:"gpus"`
-	// Kernels counts those that are concerned, unless it is all of the file.
+	// Kernels counts those that are concerned, unless it is all of the file, or code with no kernels.
 	Kernels int `json:"kernels,omitempty"`
 	// A and B are the oldest drivers, as versions of CUDA. Cause is what needs the newer one.
 	A     gpu.Driver `json:"cuda_a,omitempty"`
@@ -83,6 +83,8 @@ func (c *comparison) losses(r *Report, alternatives []*library) {
 				add(device, Loss{Lost: lost})
 			} else if count := counts[gpu.Way(way)]; count > 0 {
 				add(device, Loss{Lost: lost, Kernels: count})
+			} else if lost == lostCode && now.unnamed.hasLostCopy(before.unnamed) {
+				add(device, Loss{Lost: lost})
 			}
 		}
 		if before.need.Driver != 0 && now.need.Driver > before.need.Driver && device != gpu.Future {

@@ -58,14 +58,15 @@ func pairLibraries(a, b *build) (pairs []pair, onlyA, onlyB []*library) {
 	exact := func(name string) string { return name }
 	match(exact)
 	// A package stores a file with several hard links once, under any one of their names. A folder has it under each.
-	for _, l := range slices.Clone(onlyA) {
-		if other := b.linked[l.name]; other != nil {
-			pairs, onlyA, onlyB = append(pairs, pair{l, other}), without(onlyA, l), without(onlyB, other)
+	for _, l := range slices.Concat(onlyA, onlyB) {
+		var p pair
+		if slices.Contains(onlyA, l) {
+			p = pair{l, b.linked[l.name]}
+		} else if slices.Contains(onlyB, l) {
+			p = pair{a.linked[l.name], l}
 		}
-	}
-	for _, l := range slices.Clone(onlyB) {
-		if other := a.linked[l.name]; other != nil {
-			pairs, onlyA, onlyB = append(pairs, pair{other, l}), without(onlyA, other), without(onlyB, l)
+		if p.a != nil && p.b != nil {
+			pairs, onlyA, onlyB = append(pairs, p), without(onlyA, p.a), without(onlyB, p.b)
 		}
 	}
 	matchPlain(exact)

@@ -19,14 +19,11 @@ type reach struct {
 
 // unit is a fat binary, of which a GPU loads the images for one target.
 type unit struct {
-	// codes give the oldest driver. There are none for a fat binary that does not decide it: see gpufile.File.Deciding.
-	codes   []gpu.Code
-	targets []string
+	// FatBinary has no images if it does not decide the oldest driver: see gpufile.File.Deciding.
+	gpu.FatBinary
 	// kernels gives the body of each kernel, by target and stable name.
 	kernels map[string]map[string]kernel
-	// linkInputs is set for the result of a device link.
-	linkInputs gpufile.LinkInputs
-	// inputsOf gives the relocatable code that defines each kernel which the host registers for such a result.
+	// inputsOf is set for the result of a device link in a linked file. It gives the input that defines each registered kernel.
 	inputsOf map[string]*unit
 }
 
@@ -38,11 +35,11 @@ type kernel struct {
 }
 
 func newUnit(names *names, fat *gpufile.FatBinary, images []*device.Image) (*unit, gpufile.Content) {
-	u := &unit{targets: device.TargetsOf(images), kernels: map[string]map[string]kernel{}}
+	u := &unit{FatBinary: gpu.FatBinary{Targets: device.TargetsOf(images)}, kernels: map[string]map[string]kernel{}}
 	hasCode, onlyProbes := len(fat.Registrations) > 0, true
 	for _, image := range images {
-		u.codes, hasCode, onlyProbes = append(u.codes, image.Code()), hasCode || !image.Readable(), onlyProbes && image.IsProbe()
-		hasCode = hasCode || fat.OffersFunctions(image)
+		u.Images = append(u.Images, gpu.Image{Code: image.Code(), Size: image.Size})
+		hasCode, onlyProbes = hasCode || !image.Readable() || fat.OffersFunctions(image), onlyProbes && image.IsProbe()
 		for i := range image.Symbols {
 			if s := &image.Symbols[i]; s.Kind == entity.Kernel {
 				n := names.of(s.Name)
@@ -60,8 +57,8 @@ func newUnit(names *names, fat *gpufile.FatBinary, images []*device.Image) (*uni
 	return u, gpufile.HasCode
 }
 
-// addFile takes what newUnit gave for each of a file's fat binaries.
-func (r *reach) addFile(f *gpufile.File, names *names, units []*unit, contents []gpufile.Content) {
+// addFile takes what newUnit gave for each of a file's fat binaries. isLinkResult is set for an object from a device link.
+func (r *reach) addFile(f *gpufile.File, names *names, units []*unit, contents []gpufile.Content, isLinkResult bool) {
 	decides, hostToolkit := f.Deciding(contents)
 	unitOf := map[*gpufile.FatBinary]*unit{}
 	for i, u := range units {
@@ -72,19 +69,19 @@ func (r *reach) addFile(f *gpufile.File, names *names, units []*unit, contents [
 			continue
 		}
 		fat := f.FatBinaries[i]
-		u.linkInputs, u.inputsOf = f.LinkInputsOf(fat), map[string]*unit{}
+		u.Inputs, u.inputsOf = f.LinkInputsOf(fat), map[string]*unit{}
 		for _, registered := range fat.Registrations {
 			if input := unitOf[fat.Inputs[registered.Input]]; input != nil && registered.Kind == entity.Kernel {
 				u.inputsOf[names.of(registered.Name).stable] = input
 			}
 		}
 		if !decides[i] {
-			u.codes = nil
+			u.Images = nil
 		}
-		for n := range u.codes {
-			u.codes[n].RaiseToolkit(hostToolkit)
+		for n := range u.Images {
+			u.Images[n].RaiseToolkit(hostToolkit)
 		}
-		if !f.Needs(fat) || f.Type == gpufile.DeviceCode && f.Found {
+		if !f.Needs(fat) && !isLinkResult || f.Type == gpufile.DeviceCode && f.Found {
 			r.merge(&reach{loose: u})
 		} else {
 			r.units = append(r.units, u)
@@ -92,27 +89,22 @@ func (r *reach) addFile(f *gpufile.File, names *names, units []*unit, contents [
 	}
 }
 
-// relinked returns the unit as it is, or the code that the driver would link from its inputs if nothing else fits the device.
-func (u *unit) relinked(device string) *unit {
-	linked := u.linkInputs.Relinked(device, gpu.Best)
-	if linked == nil || gpu.Runs(device, u.targets...) {
-		return u
+// kernelsIn returns the kernels of the code that a GPU loads from the unit, by their stable names.
+func (u *unit) kernelsIn(device string, loaded gpu.Loaded) map[string]kernel {
+	if !loaded.IsRelinked {
+		return u.kernels[loaded.Target]
 	}
-	again := &unit{targets: []string{linked.Target}, kernels: map[string]map[string]kernel{}}
-	chosen := map[*unit]string{}
+	kernels, chosen := map[string]kernel{}, map[*unit]string{}
 	for name, input := range u.inputsOf {
 		if chosen[input] == "" {
-			chosen[input], _ = gpu.Best(device, input.targets)
+			chosen[input], _ = gpu.Best(device, input.Targets)
 		}
 		if k, ok := input.kernels[chosen[input]][name]; ok {
-			k.mayBeUnused = !slices.ContainsFunc(u.targets, func(target string) bool { return u.kernels[target][name].spelled != "" })
-			again.put(linked.Target, name, k)
+			k.mayBeUnused = !slices.ContainsFunc(u.Targets, func(target string) bool { return u.kernels[target][name].spelled != "" })
+			kernels[name] = k
 		}
 	}
-	if u.codes != nil {
-		again.codes = []gpu.Code{linked.Code()}
-	}
-	return again
+	return kernels
 }
 
 func (u *unit) put(target, name string, k kernel) {
@@ -132,7 +124,7 @@ func (r *reach) merge(other *reach) {
 	if r.loose == nil {
 		r.loose = &unit{kernels: map[string]map[string]kernel{}}
 	}
-	r.loose.codes, r.loose.targets = append(r.loose.codes, other.loose.codes...), gpu.Distinct(append(r.loose.targets, other.loose.targets...))
+	r.loose.Merge(other.loose.FatBinary)
 	for target, kernels := range other.loose.kernels {
 		for name, k := range kernels {
 			r.loose.put(target, name, k)
@@ -147,6 +139,8 @@ type view struct {
 	need gpu.Need
 	// kernels has each kernel that the GPU can run, in the worst way that a fat binary offers it.
 	kernels map[string]offer
+	// unnamed counts the fat binaries with no kernel that could be read, such as those with only device functions.
+	unnamed offer
 }
 
 func (v *view) isBetterThan(other *view) bool {
@@ -175,27 +169,37 @@ type offer struct {
 // wayAfter returns how the GPU runs the kernel in the second build, given the first. Several source files may each have a copy.
 // The kernel is lost if a copy that used to load now fails, but not if a new file for other GPUs merely adds a copy.
 func (o offer) wayAfter(before offer) gpu.Way {
-	if o.copies < before.copies && o.failing > before.failing {
+	if o.hasLostCopy(before) {
 		return gpu.Never
 	}
 	return o.way
+}
+
+func (o offer) hasLostCopy(before offer) bool {
+	return o.copies < before.copies && o.failing > before.failing
 }
 
 func (r *reach) on(device string) view {
 	v := view{kernels: map[string]offer{}}
 	var failing []*unit
 	for _, u := range r.units {
-		u = u.relinked(device)
-		if target, way := gpu.Best(device, u.targets); way == gpu.Never {
+		loaded := gpu.Loader{}.Load(device, u.FatBinary)
+		if !loaded.Runs() {
 			failing = append(failing, u)
-		} else {
-			v.load(u, target, way)
-			v.raiseNeed(device, u, target)
+			continue
+		}
+		v.load(u.kernelsIn(device, loaded), loaded.Target, loaded.Way)
+		v.raiseNeed(loaded.Need)
+		if len(u.kernels) == 0 {
+			v.unnamed.copies++
 		}
 	}
 	for _, u := range failing {
+		if len(u.kernels) == 0 {
+			v.unnamed.failing++
+		}
 		counted := map[string]bool{}
-		for _, target := range u.targets {
+		for _, target := range u.Targets {
 			for name := range u.kernels[target] {
 				if o, ok := v.kernels[name]; ok && !counted[name] {
 					o.failing++
@@ -204,33 +208,36 @@ func (r *reach) on(device string) view {
 			}
 		}
 	}
-	if u := r.loose; u != nil {
-		best, bestWay := gpu.Best(device, u.targets)
-		for _, target := range u.targets {
-			if way := gpu.WayToRun(device, target); way == gpu.Native || target == best && bestWay != gpu.Never {
-				v.load(u, target, way)
-			}
-		}
-		if bestWay != gpu.Never {
-			v.raiseNeed(device, u, best)
-		}
+	if r.loose != nil {
+		v.loadLoose(device, r.loose)
 	}
 	return v
 }
 
-func (v *view) raiseNeed(device string, u *unit, target string) {
-	for _, code := range u.codes {
-		if code.Target == target {
-			if need := code.NeedOn(device); need.Driver > v.need.Driver || need.Driver == v.need.Driver && need.Cause < v.need.Cause {
-				v.need = need
-			}
+// loadLoose adds the code among which a program chooses. It may load any of the machine code that fits, and not only the nearest.
+func (v *view) loadLoose(device string, u *unit) {
+	loaded := gpu.Loader{}.Load(device, u.FatBinary)
+	if !loaded.Runs() {
+		return
+	}
+	for _, target := range u.Targets {
+		if way := gpu.WayToRun(device, target); way == gpu.Native || target == loaded.Target {
+			v.load(u.kernels[target], target, way)
 		}
+	}
+	v.raiseNeed(loaded.Need)
+}
+
+// raiseNeed takes the greater need. Of equal ones it takes the same cause in whichever order they come.
+func (v *view) raiseNeed(need gpu.Need) {
+	if need.Driver > v.need.Driver || need.Driver == v.need.Driver && need.Cause < v.need.Cause {
+		v.need = need
 	}
 }
 
-func (v *view) load(u *unit, target string, way gpu.Way) {
+func (v *view) load(kernels map[string]kernel, target string, way gpu.Way) {
 	v.way = max(v.way, way)
-	for name, k := range u.kernels[target] {
+	for name, k := range kernels {
 		o, ok := v.kernels[name]
 		if !ok || way < o.way || way == o.way && k.body.DoesLessThan(o.body) {
 			o.kernel, o.way, o.target = k, way, target

@@ -136,8 +136,6 @@ type walker struct {
 	// programs counts the files met so far that could hold GPU code, read or not.
 	programs              int
 	followsDirectoryLinks bool
-	// hasReportedAOTriton is set once a found archive of AOTriton's has been reported.
-	hasReportedAOTriton bool
 }
 
 func (w *walker) report(name string, err error) {

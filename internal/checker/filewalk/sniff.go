@@ -2,6 +2,8 @@ package filewalk
 
 import (
 	"bytes"
+	"errors"
+	"slices"
 	"strconv"
 
 	"github.com/twincc/twincc/internal/format/ar"
@@ -95,15 +97,16 @@ const appImage = "an AppImage"
 
 const aotritonArchive = "an archive of AOTriton's kernels"
 
+// errAOTriton stands for all such archives in the walk. PyTorch for ROCm has thousands beside its libraries, which are still judged.
+var errAOTriton = &OpaqueError{What: aotritonArchive + "; any other .aks2 files are not read either", incidental: true}
+
 // opaque returns the error for a file in a format from opaqueFormat.
 func (w *walker) opaque(f File, format string) error {
-	// PyTorch for ROCm has thousands of these beside its libraries. One warning stands for all, and the libraries are still judged.
 	if f.Found && format == aotritonArchive {
-		if w.hasReportedAOTriton {
+		if slices.ContainsFunc(w.failures, func(earlier *Error) bool { return errors.Is(earlier, errAOTriton) }) {
 			return nil
 		}
-		w.hasReportedAOTriton = true
-		return &OpaqueError{What: format + "; any other .aks2 files are not read either", incidental: true}
+		return errAOTriton
 	}
 	err := &OpaqueError{What: format}
 	if f.Found && format != appImage {

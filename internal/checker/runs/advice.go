@@ -27,14 +27,14 @@ func (a adviser) on(column int) string {
 	}
 	var remedies []string
 	switch {
-	case f.cause == bySetting:
+	case f.obstacle == gpu.Ignored:
 		remedies = []string{"unset " + a.setting}
-	case f.cause == otherGeneration && !a.allRun(a.machine.GPUs[column].Actual):
+	case f.isMisled && !a.allRun(a.machine.GPUs[column].Actual):
 		remedies = a.forAMD(column, nil)
 		remedies[0] = "unset " + a.machine.GPUs[column].Override + ", and " + remedies[0]
-	case f.cause == droppedGPU:
+	case f.obstacle == gpu.NewDriver:
 		remedies = []string{"go back to " + gpu.LastDriver(device).String()}
-	case f.cause == oldDriver:
+	case f.obstacle == gpu.OldDriver:
 		remedies = a.forOldDriver(cell, f.way)
 	case gpu.VendorOf(device) == gpu.AMD:
 		remedies = a.forAMD(column, f.targets)
@@ -73,29 +73,29 @@ func (a adviser) forOldDriver(cell Cell, way gpu.Way) []string {
 	if gpu.IsTegra(device) {
 		remedies = []string{"install a JetPack with CUDA " + need.Driver.CUDA() + " or later"}
 	}
-	if gpu.FirstDriver(device) > a.driver.Driver {
+	if gpu.FirstDriver(device) > a.Driver.Driver {
 		return remedies
 	}
-	if cell.uncompressed <= a.driver.Driver {
+	if cell.uncompressed <= a.Driver.Driver {
 		return append(remedies, "use a build that is not compressed with zstd, such as the original of a shrunk file or one from nvcc --compress-mode=speed")
 	}
 	if way == gpu.Native {
 		return append(remedies, a.install(device, ""))
 	}
 	// The driver cannot compile PTX from a toolkit that is newer than itself.
-	return append(remedies, a.installFor("", gpu.FirstToolkit(device), gpu.Toolkit(a.driver.Driver)))
+	return append(remedies, a.installFor("", gpu.FirstToolkit(device), gpu.Toolkit(a.Driver.Driver)))
 }
 
 // install recommends a build from the toolkits that support the GPU, and whose machine code the driver can load.
 func (a adviser) install(device, what string) string {
 	first, last := gpu.FirstToolkit(device), gpu.LastToolkit(device)
-	if a.driver == nil || a.driver.AtLeast {
+	if a.Driver == nil || a.Driver.AtLeast {
 		return a.installFor(what, first, last)
 	}
-	if gpu.FirstDriver(device) > a.driver.Driver {
+	if gpu.FirstDriver(device) > a.Driver.Driver {
 		return fmt.Sprintf("install %s or later, and %s", gpu.FirstDriver(device), strings.TrimPrefix(a.installFor(what, first, last), "install "))
 	}
-	newest := a.driver.Driver.NewestToolkit()
+	newest := a.Driver.Driver.NewestToolkit()
 	return a.installFor(what, first, min(cmp.Or(last, newest), newest))
 }
 

@@ -20,38 +20,38 @@ type file struct {
 	units             []unit
 	// unread is set if the file may have code that is not among the units.
 	unread gpufile.Reason
-	// extras are the targets of the images in the file's data, if the file also registers code. The library is taken to work
-	// without them.
-	extras []string
+	// extras are the images in the file's data, if the file has other code too. The library is taken to work without them.
+	extras unit
 	// isOnlyEmbedded is set if all its code lies among the host's data.
 	isOnlyEmbedded bool
 	// members names the files of a set, if it has several.
 	members []string
 }
 
-func readFile(f *gpufile.File, loaded func(targets []string) []string) (*file, error) {
+func (r *reader) readFile(f *gpufile.File) (*file, error) {
 	units := make([]*unit, len(f.FatBinaries))
 	needsSome := slices.ContainsFunc(f.FatBinaries, func(b *gpufile.FatBinary) bool { return f.Needs(b) && len(b.Registrations) > 0 })
 	err := f.Each(func(i int, b *gpufile.FatBinary) (err error) {
 		if b.Role != gpufile.LinkInput && (!needsSome || f.Needs(b)) {
-			units[i], err = readUnit(f, b, loaded)
+			units[i], err = r.readUnit(f, b)
 		}
 		// A program may decrypt or complete its own data before loading it. That does not make the file damaged.
 		if err != nil && b.Role == gpufile.Embedded {
-			units[i], err = &unit{images: []image{{}}, targets: []string{"unknown"}}, nil
+			units[i], err = newUnit(), nil
+			units[i].FatBinary = gpu.FatBinary{Targets: []string{"unknown"}, Images: []gpu.Image{{}}}
+		}
+		if units[i] != nil {
+			units[i].sources = []Source{{r.count, i}}
 		}
 		return err
 	})
-	read := &file{File: f.File, size: len(f.Data), isObject: f.Type == gpufile.Object}
+	read := &file{File: f.File, size: len(f.Data), isObject: f.Type == gpufile.Object, extras: unit{kind: Extras}}
 	read.Data, read.isExtensionModule = nil, isExtensionModule(f)
 	contents := make([]gpufile.Content, len(units))
 	for i, b := range f.FatBinaries {
 		switch u := units[i]; {
-		case needsSome && b.Role == gpufile.Embedded:
-			labels, _ := b.Labels() // An embedded image that cannot be read has an unknown target.
-			read.extras = gpu.Distinct(append(read.extras, gpufile.TargetsOf(labels)...))
 		case u == nil:
-		case len(u.images) == 0 && b.Role != gpufile.Registered:
+		case len(u.Images) == 0 && b.Role != gpufile.Registered:
 			if f.Needs(b) {
 				read.unread = gpufile.ExternalCode
 			}
@@ -62,21 +62,27 @@ func readFile(f *gpufile.File, loaded func(targets []string) []string) (*file, e
 		}
 	}
 	// A program that loads all of its code by itself is taken to choose what fits.
-	var loose unit
+	loose := newUnit()
 	decides, hostToolkit := f.Deciding(contents)
 	for i, b := range f.FatBinaries {
-		if decides[i] && f.Needs(b) {
+		switch {
+		case decides[i] && f.Needs(b):
 			read.units = append(read.units, *units[i])
-		} else if decides[i] {
+		case decides[i]:
 			loose.merge(*units[i])
 			read.isOnlyEmbedded = b.Role == gpufile.Embedded
+		case b.Role == gpufile.Embedded && (needsSome || units[i] != nil):
+			labels, _ := b.Labels() // An embedded image that cannot be read has an unknown target.
+			read.extras.Merge(gpu.FatBinary{Targets: gpufile.TargetsOf(labels)})
+			read.extras.sources = append(read.extras.sources, Source{r.count, i})
 		}
 	}
-	for i := range loose.images {
-		loose.images[i].RaiseToolkit(hostToolkit)
+	for i := range loose.Images {
+		loose.Images[i].RaiseToolkit(hostToolkit)
 	}
-	if loose.images != nil {
-		read.units = []unit{loose}
+	if loose.Images != nil {
+		loose.kind = SelfLoaded
+		read.units = []unit{*loose}
 	}
 	if len(f.FatBinaries) == 0 {
 		read.unread = f.HostUnread
@@ -118,7 +124,7 @@ func (f *file) hasCode() bool { return len(f.units) > 0 || f.unread != "" }
 func (f *file) targets() []string {
 	targets := []string{}
 	for _, u := range f.units {
-		targets = append(targets, u.targets...)
+		targets = append(targets, u.Targets...)
 	}
 	return gpu.Distinct(targets)
 }

@@ -12,112 +12,68 @@ import (
 
 // loader models the driver: the GPUs, the driver's version, and the environment variables that affect loading.
 type loader struct {
+	gpu.Loader
 	devices []string
-	// driver is NVIDIA's, or nil if any will do.
-	driver *gpu.Installed
-	compat compatDrivers
-	// ignored is the kind of code, machine code or PTX, that an environment variable makes NVIDIA's driver ignore. setting is that
-	// variable.
-	ignored gpu.Way
+	compat  compatDrivers
+	// setting is the environment variable that makes NVIDIA's driver ignore some code.
 	setting string
 	// misled holds, by column, the failure of each of AMD's GPUs that a variable makes pose as one of another generation.
 	misled map[int]*failure
 }
 
 func (l *loader) obey(m *machine.Machine) {
-	l.ignored, l.setting = m.Ignored, m.IgnoredBy
+	l.Ignores, l.setting = m.Ignored, m.IgnoredBy
 	l.misled = map[int]*failure{}
 	for column, g := range m.GPUs {
 		if g.Actual != "" && !gpu.SameGeneration(g.Target, g.Actual) {
-			l.misled[column] = &failure{cause: otherGeneration, reason: fmt.Sprintf("%s makes this %s load code for %s, which it cannot execute", g.Override, g.Actual, g.Target)}
+			l.misled[column] = &failure{isMisled: true, reason: fmt.Sprintf("%s makes this %s load code for %s, which it cannot execute", g.Override, g.Actual, g.Target)}
 		}
 	}
-}
-
-func (l *loader) best(device string, targets []string) (string, gpu.Way) {
-	if l.setting != "" && gpu.VendorOf(device) == gpu.NVIDIA {
-		targets = slices.DeleteFunc(slices.Clone(targets), func(target string) bool { return gpu.WayToRun(device, target) == l.ignored })
-	}
-	return gpu.Best(device, targets)
-}
-
-// relinked returns the unit as it is, or with the code that the driver would link from its inputs if nothing else fits the device.
-func (l *loader) relinked(device string, u *unit) *unit {
-	linked := u.linkInputs.Relinked(device, l.best)
-	if linked == nil {
-		return u
-	}
-	if _, way := l.best(device, u.targets); way != gpu.Never {
-		return u
-	}
-	again := image{Code: linked.Code(), size: linked.Size}
-	for _, i := range u.images {
-		if i.Target == gpu.MachineCodeOf(linked.Target) {
-			again.lacks, again.hollow = i.lacks, i.hollow
-		}
-		if !gpu.IsPTX(linked.Target) {
-			again.Toolkit = max(again.Toolkit, i.Toolkit)
-		}
-	}
-	more := *u
-	more.images = slices.Concat(u.images, []image{again})
-	more.targets = gpu.Distinct(slices.Concat(u.targets, []string{linked.Target}))
-	return &more
 }
 
 // failure is why a GPU cannot run a unit.
 type failure struct {
-	cause  cause
-	reason string
+	obstacle gpu.Obstacle
+	// isMisled is set, with no obstacle, if the GPU poses as one of another generation.
+	isMisled bool
+	reason   string
 	// targets are the unit's, and way is how the GPU would run it with the right driver.
 	targets []string
 	way     gpu.Way
 }
 
-// isSpecialized reports whether the unit is for certain other GPUs alone, as one for sm_90a is. Its package may never use it on this GPU.
-func (f *failure) isSpecialized() bool {
-	return f != nil && f.cause == noImage && len(f.targets) > 0 && gpu.AreSpecific(f.targets)
+// needsOtherBuild reports whether no driver or setting would help.
+func (f *failure) needsOtherBuild() bool {
+	return f != nil && (f.obstacle == gpu.NoImage || f.obstacle == gpu.NoDriver)
 }
 
-type cause uint8
+// isSpecialized reports whether the unit is for certain other GPUs alone, as one for sm_90a is. Its package may never use it on this GPU.
+func (f *failure) isSpecialized() bool {
+	return f.needsOtherBuild() && len(f.targets) > 0 && gpu.AreSpecific(f.targets)
+}
 
-const (
-	noImage cause = iota
-	bySetting
-	oldDriver
-	// droppedGPU is for a driver that is newer than the last one for the GPU.
-	droppedGPU
-	otherGeneration
-)
-
-// load returns how the device runs a unit, the images that it loads, and the oldest driver for those. If it cannot run the unit,
-// failed says why.
-func (l *loader) load(device string, u *unit) (way gpu.Way, loaded []image, need gpu.Need, failed *failure) {
-	target, way := l.best(device, u.targets)
-	for _, i := range u.images {
-		if i.Target == target && way != gpu.Never {
-			loaded, need = append(loaded, i), need.Max(i.NeedOn(device))
-		}
-	}
-	fail := func(c cause, layout string, args ...any) *failure {
-		return &failure{c, fmt.Sprintf(layout, args...), u.targets, way}
-	}
+// failureOf puts into words why a device does not run a unit.
+func (l *loader) failureOf(device string, u *unit, loaded gpu.Loaded) *failure {
+	f := &failure{obstacle: loaded.Obstacle, targets: u.Targets, way: loaded.Way}
 	switch last := gpu.LastDriver(device); {
-	case len(u.images) == 0:
-		failed = fail(noImage, "every image has been pruned")
-	case way == gpu.Never && gpu.Runs(device, u.targets...):
-		failed = fail(bySetting, "%s=1 makes the driver ignore the only code that fits", l.setting)
-	case way == gpu.Never:
-		failed = fail(noImage, "%s", gpu.WhyNot(device, u.targets))
-	case last != 0 && need.Driver > last:
-		failed = fail(noImage, "%s, and %s is the last for this GPU", need, last)
-	case l.driver == nil:
-	case last != 0 && l.driver.Driver > last:
-		failed = fail(droppedGPU, "%s is the last for this GPU", last)
-	case need.Driver > l.driver.Driver && !l.driver.AtLeast:
-		failed = fail(oldDriver, "%s", need)
+	case len(u.Targets) == 0:
+		f.reason = "every image has been pruned"
+	case f.obstacle == gpu.Ignored:
+		f.reason = l.setting + "=1 makes the driver ignore the only code that fits"
+	case f.obstacle == gpu.NoDriver:
+		f.reason = fmt.Sprintf("%s, and %s is the last for this GPU", loaded.Need, last)
+	case f.obstacle == gpu.NewDriver:
+		f.reason = fmt.Sprintf("%s is the last for this GPU", last)
+	case f.obstacle == gpu.OldDriver:
+		f.reason = loaded.Need.String()
+	case u.Inputs.HasOnlyLTO() && gpu.VendorOf(device) == gpu.NVIDIA:
+		f.reason = "the device link was made for other GPUs, and the driver cannot link LTO-IR again"
+	case u.lacksInputs && gpu.VendorOf(device) == gpu.NVIDIA:
+		f.reason = "the device link was made for other GPUs, and some inputs that the driver needs to link it again are not among the files"
+	default:
+		f.reason = gpu.WhyNot(device, u.Targets)
 	}
-	return way, loaded, need, failed
+	return f
 }
 
 // tally sums up a file's units on one GPU.
@@ -126,7 +82,7 @@ type tally struct {
 	total, compiled int
 	failures        []*failure
 	// newest is the image with the newest PTX that must be compiled.
-	newest image
+	newest gpu.Image
 	unread gpufile.Reason
 }
 
@@ -134,13 +90,13 @@ type tally struct {
 func (l *loader) judgeInContainer(f *file, g gpu.GPU) Cell {
 	cell := l.judge(f, g.Target)
 	inside := *l
-	inside.driver = l.compat.replacing(l.driver, f.Image, g)
-	if inside.driver == nil || cell.need.Driver <= l.driver.Driver {
+	inside.Driver = l.compat.replacing(l.Driver, f.Image, g)
+	if inside.Driver == nil || cell.need.Driver <= l.Driver.Driver {
 		return cell
 	}
 	cell = inside.judge(f, g.Target)
-	if cell.need.Driver <= inside.driver.Driver {
-		cell.CompatDriver = inside.driver.Version
+	if cell.need.Driver <= inside.Driver.Driver {
+		cell.CompatDriver = inside.Driver.Version
 	}
 	return cell
 }
@@ -149,35 +105,51 @@ func (l *loader) judgeInContainer(f *file, g gpu.GPU) Cell {
 func (l *loader) judge(f *file, device string) Cell {
 	t := tally{unread: f.unread}
 	var units []*unit
-	var targets [][]string
+	var loads []gpu.Loaded
+	var builtFor [][]string
 	for i := range f.units {
-		u := l.relinked(device, &f.units[i])
-		if slices.ContainsFunc(u.targets, gpu.IsVague) && !gpu.Runs(device, u.targets...) {
+		u := &f.units[i]
+		loaded := l.Load(device, u.FatBinary)
+		switch {
+		case loaded.Obstacle == gpu.NoImage && slices.ContainsFunc(u.Targets, gpu.IsVague):
 			t.unread = gpufile.UnknownFormat
-		} else if len(u.images) == 0 || gpu.Concerns(device, l.devices, u.targets) {
-			units, targets = append(units, u), append(targets, gpu.Distinct(slices.Concat(u.targets, u.formerTargets)))
+			t.addMiss(u, Miss{Unknown: t.unread})
+		case len(u.Targets) > 0 && !gpu.Concerns(device, l.devices, u.Targets):
+		default:
+			targets := slices.Concat(u.Targets, u.formerTargets)
+			if loaded.IsRelinked {
+				targets = append(targets, loaded.Target)
+			}
+			units, loads, builtFor = append(units, u), append(loads, loaded), append(builtFor, gpu.Distinct(targets))
 		}
 	}
 	t.total = len(units)
-	for i, isForOthers := range gpu.ForOtherGPUs(device, f.Name, targets) {
+	for i, isForOthers := range gpu.ForOtherGPUs(device, f.Name, builtFor) {
+		u, loaded := units[i], loads[i]
 		if isForOthers {
 			t.ForOthers++
-		} else {
-			way, loaded, need, failed := l.load(device, units[i])
-			t.add(way, loaded, need, failed)
-			for _, i := range loaded {
-				i.Zstd = false
-				t.uncompressed = max(t.uncompressed, i.NeedOn(device).Driver)
-			}
+			t.addMiss(u, Miss{Reason: l.failureOf(device, u, loaded).reason, Excuse: fileChooses})
+			continue
 		}
+		t.addNeed(device, loaded)
+		if loaded.Runs() {
+			t.addRunning(u, loaded)
+			continue
+		}
+		failed := l.failureOf(device, u, loaded)
+		t.failures = append(t.failures, failed)
+		t.addMiss(u, Miss{Reason: failed.reason, HasCode: loaded.Way != gpu.Never})
 	}
-	if l.driver != nil && t.need.Driver > l.driver.Driver && t.failures == nil {
-		t.Runs, t.Reason = Unknown, fmt.Sprintf("%s, and twincc does not know whether %s is one", t.need, l.driver.Version)
+	if l.Driver != nil && t.need.Driver > l.Driver.Driver && t.failures == nil {
+		t.Runs, t.Reason = Unknown, fmt.Sprintf("%s, and twincc does not know whether %s is one", t.need, l.Driver.Version)
 	} else {
 		t.conclude()
 	}
-	if f.extras != nil && !t.Runs.Fails() && gpu.Concerns(device, l.devices, f.extras) && !gpu.Runs(device, f.extras...) {
-		t.ExtrasFor = f.extras
+	if extras := f.extras.Targets; gpu.Concerns(device, l.devices, extras) && !gpu.Runs(device, extras...) {
+		t.addMiss(&f.extras, Miss{Reason: gpu.WhyNot(device, extras)})
+		if !t.Runs.Fails() {
+			t.ExtrasFor = extras
+		}
 	}
 	t.Lacks, t.Hollow = sortedSet(t.Lacks), sortedSet(t.Hollow)
 	t.CUDA, t.Driver = t.need.Driver.CUDA(), t.need.Driver.Branch()
@@ -192,24 +164,31 @@ func sortedSet(names []string) []string {
 	return slices.Compact(names)
 }
 
-func (t *tally) add(way gpu.Way, loaded []image, need gpu.Need, failed *failure) {
-	t.need = t.need.Max(need)
-	if failed != nil {
-		t.failures = append(t.failures, failed)
+func (t *tally) addMiss(u *unit, m Miss) {
+	m.Kind, m.Sources, m.Targets = u.kind, u.sources, u.Targets
+	t.misses = append(t.misses, m)
+}
+
+func (t *tally) addNeed(device string, loaded gpu.Loaded) {
+	t.need = t.need.Max(loaded.Need)
+	for _, image := range loaded.Images {
+		image.Zstd = false
+		t.uncompressed = max(t.uncompressed, image.NeedOn(device).Driver)
+	}
+}
+
+func (t *tally) addRunning(u *unit, loaded gpu.Loaded) {
+	t.Lacks, t.Hollow = append(t.Lacks, u.lacks[loaded.KernelsOf()]...), append(t.Hollow, u.hollow[loaded.KernelsOf()]...)
+	if loaded.Way != gpu.JIT {
 		return
 	}
-	for _, i := range loaded {
-		t.Lacks, t.Hollow = append(t.Lacks, i.lacks...), append(t.Hollow, i.hollow...)
-		if way == gpu.JIT {
-			t.Compiles += i.size
-			t.HasTileIR = t.HasTileIR || gpu.IsTileIR(i.Target)
-			if i.PTX >= t.newest.PTX {
-				t.newest = i
-			}
+	t.compiled++
+	for _, image := range loaded.Images {
+		t.Compiles += image.Size
+		t.HasTileIR = t.HasTileIR || gpu.IsTileIR(image.Target)
+		if image.PTX >= t.newest.PTX {
+			t.newest = image
 		}
-	}
-	if way == gpu.JIT {
-		t.compiled++
 	}
 }
 

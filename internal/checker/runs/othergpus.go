@@ -15,8 +15,7 @@ func (p *Package) filesForOtherGPUs(rows []Row, column int) map[*file]bool {
 	unneeded := membersForOtherGPUs(rows, column, device)
 	forOthers := map[*file]bool{}
 	for _, row := range rows {
-		failed := row.Cells[column].failure
-		forOthers[row.file] = failed != nil && failed.cause == noImage && (unneeded[row.file] || p.hasFallbackFor(row))
+		forOthers[row.file] = row.Cells[column].failure.needsOtherBuild() && (unneeded[row.file] || p.hasFallbackFor(row))
 	}
 	return forOthers
 }
@@ -72,6 +71,33 @@ func withoutSpareImages(rows []Row, column int) []Row {
 		return row.file.isOnlyEmbedded && (hasOtherCode[archive] || row.Cells[column].Runs.rank() < best[archive])
 	})
 }
+
+// isForOtherGenerations reports whether a library has only code for certain GPUs, as sm_90a is, and none for the generation of the
+// GPU in a column. An object does not count, since it would be linked with the others.
+func isForOtherGenerations(row Row, column int) bool {
+	cell := row.Cells[column]
+	return cell.Runs == No && cell.failure.isSpecialized() && !row.file.isObject && gpu.AreForOtherGenerations(cell.GPU, row.Targets)
+}
+
+// hasGeneralCode reports whether a package has a library of its own that runs on the GPU in a column, and is not for certain GPUs alone.
+// The package was then built with a list of targets that includes the GPU, and a library for sm_90a alone is a deliberate exception.
+func (p *Package) hasGeneralCode(column int) bool {
+	return p.hasOwnRunning(column, func(row Row) bool { return !gpu.AreSpecific(row.Targets) })
+}
+
+// hasOwnRunning reports whether a package has a file of its own that runs on the GPU in a column, and that matches.
+// The files of a plain folder may have nothing to do with each other, and a bundled copy of cuBLAS says nothing about the package around it.
+func (p *Package) hasOwnRunning(column int, matches func(Row) bool) bool {
+	return p.isPackaged && slices.ContainsFunc(p.rows, func(row Row) bool {
+		verdict := row.Cells[column].Runs
+		return (verdict == Native || verdict == JIT) && !bundledLibrary().MatchString(row.file.Place()) && matches(row)
+	})
+}
+
+// bundledLibrary matches NVIDIA's libraries, and the folder into which auditwheel or delvewheel copies those that a wheel needs.
+var bundledLibrary = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`\.libs/|/(lib(cu|nv|nccl|npp)|(cu|nv|npp)\w*64_)[^/]*$`)
+})
 
 // These match the libraries, and the code objects in their folders.
 var (

@@ -33,6 +33,12 @@ type Failing struct {
 	File    string   `json:"file"`
 	Targets []string `json:"targets"`
 	Reason  string   `json:"reason"`
+	// Runs is the file's own verdict.
+	Runs Verdict `json:"-"`
+	// MayBeMeant is set if there are signs that the code which fails is only for other GPUs, though too few to pass the package.
+	MayBeMeant bool `json:"-"`
+
+	file *file
 }
 
 // mayBeLoaded is false for a file with no package, for an installed static library or object that was not named, for what remains
@@ -165,12 +171,20 @@ func (p *Package) sumUp(column int, isHere bool) Cell {
 	someRuns := false
 	rows := withoutSpareImages(p.rows, column)
 	forOthers := p.filesForOtherGPUs(rows, column)
+	hasGeneralCode, mayBeMeant := p.hasGeneralCode(column), p.mayBeMeant(column)
 	for _, row := range p.counted(rows, column, isHere) {
 		if forOthers[row.file] {
 			sum.ForOthers += max(len(row.file.units), len(row.Members))
+			if archiveOf(row) != "" {
+				sum.MembersForOthers = append(sum.MembersForOthers, row.File)
+			}
 			continue
 		}
 		cell := row.Cells[column]
+		if hasGeneralCode && isForOtherGenerations(row, column) {
+			sum.Specialized = append(sum.Specialized, row.File)
+			continue
+		}
 		if cell.Runs.rank() < sum.Runs.rank() {
 			sum.Runs, sum.Reason = cell.Runs, cell.Reason
 		}
@@ -179,7 +193,7 @@ func (p *Package) sumUp(column int, isHere bool) Cell {
 			sum.failure = cell.failure
 		}
 		if cell.Runs.Fails() {
-			sum.Failing = append(sum.Failing, Failing{row.File, row.Targets, cell.Reason})
+			sum.Failing = append(sum.Failing, Failing{row.File, row.Targets, cell.Reason, cell.Runs, mayBeMeant(row), row.file})
 		}
 		someRuns = someRuns || cell.Runs != No && cell.Runs != Unknown
 		sum.need, sum.PTX = sum.need.Max(cell.need), max(sum.PTX, cell.PTX)

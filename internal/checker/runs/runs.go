@@ -40,6 +40,8 @@ type Options struct {
 	// Driver is NVIDIA's. It overrides the machine's.
 	Driver *gpu.Installed
 	Input  filewalk.Options
+	// IgnoreKernels saves the work of finding the kernels that are missing or hollow. No verdict depends on them.
+	IgnoreKernels bool
 }
 
 // Table has a row for each file with GPU code, and in each row a cell for each GPU. The packages sum up the rows.
@@ -79,7 +81,8 @@ type Row struct {
 	Targets []string `json:"targets"`
 	Cells   []Cell   `json:"gpus"`
 
-	file *file
+	file       *file
+	packageKey string
 }
 
 // Cell is one file or package on one GPU.
@@ -104,6 +107,10 @@ type Cell struct {
 	Reason string `json:"reason,omitempty"`
 	// ForOthers counts the fat binaries that a library which chooses among them keeps for other GPUs.
 	ForOthers int `json:"for_other_gpus,omitempty"`
+	// MembersForOthers names the objects among those, in a package's static libraries.
+	MembersForOthers []string `json:"-"`
+	// Specialized names the files of a package that are only for certain GPUs of other generations, and that do not count for that reason.
+	Specialized []string `json:"specialized_files,omitempty"`
 	// ExtrasFor holds the targets of the images that a library loads by itself, if none fits. It may do without them.
 	ExtrasFor []string `json:"extras_for,omitempty"`
 	// Lacks and Hollow are the mangled names of the kernels that the GPU's code does not have, or has with no body.
@@ -119,10 +126,9 @@ type Cell struct {
 	failure      *failure
 	// mostlyRuns is set for a file of which the GPU runs at least nine in ten fat binaries.
 	mostlyRuns bool
+	// misses are those of a file.
+	misses []Miss
 }
-
-// MostlyRuns reports whether a file's verdict is Partly because of at most one in ten of its fat binaries.
-func (c Cell) MostlyRuns() bool { return c.mostlyRuns }
 
 // Need is the oldest driver that loads the code which fits the GPU.
 func (c Cell) Need() gpu.Need { return c.need }
@@ -136,8 +142,8 @@ const (
 // Tabulate reads the paths and judges them. If the options name no GPUs, it chooses them with gpusFor.
 func Tabulate(paths []string, options Options) *Table {
 	t := &Table{GPUs: options.GPUs, Driver: options.Driver, Packages: []Package{}, Rows: []Row{}}
-	l := &loader{driver: t.Driver, compat: compatDrivers{}}
-	r := &reader{loader: l}
+	l := &loader{Loader: gpu.Loader{Driver: t.Driver}, compat: compatDrivers{}}
+	r := &reader{loader: l, ignoresKernels: options.IgnoreKernels}
 	if options.Machine != nil {
 		t.addLoadable(paths, options, r)
 	} else {
@@ -155,14 +161,21 @@ func (t *Table) addAll(paths []string, input filewalk.Options, r *reader) {
 		t.GPUs, _ = gpu.Parse(usualNVIDIA, usualAMD)
 	}
 	r.loader.devices = devicesOf(t.GPUs)
-	files := slices.DeleteFunc(r.read(paths, input), func(f *file) bool { return !f.hasCode() })
+	files := r.read(paths, input)
 	if r.isOpen {
 		t.GPUs = gpusFor(t.GPUs, files)
 		r.loader.devices = devicesOf(t.GPUs)
 	}
+	t.addRows(files, r.loader)
+}
+
+// addRows adds a row for each of the files that has GPU code.
+func (t *Table) addRows(files []*file, l *loader) {
 	var owners owner.Index
 	for _, f := range files {
-		t.addRow(f, t.packageOf(f, &owners, nil), r.loader)
+		if f.hasCode() {
+			t.addRow(f, t.packageOf(f, &owners, nil), l)
+		}
 	}
 }
 
@@ -209,7 +222,7 @@ func (t *Table) use(m *machine.Machine, l *loader) {
 	for _, g := range m.GPUs {
 		t.GPUs = append(t.GPUs, gpu.GPU{Target: g.Target, Product: g.Product})
 	}
-	l.driver, l.devices = t.Driver, devicesOf(t.GPUs)
+	l.Driver, l.devices = t.Driver, devicesOf(t.GPUs)
 	l.obey(m)
 }
 
@@ -218,7 +231,7 @@ func (t *Table) addRow(f *file, p *Package, l *loader) {
 	if slices.ContainsFunc(p.rows, func(row Row) bool { return row.file == f }) {
 		return
 	}
-	row := Row{File: f.Name, Members: f.members, Package: p.Name, Targets: f.targets(), file: f}
+	row := Row{File: f.Name, Members: f.members, Package: p.Name, Targets: f.targets(), file: f, packageKey: p.key}
 	for column, g := range t.GPUs {
 		cell := l.judgeInContainer(f, g)
 		if failed := l.misled[column]; failed != nil && cell.Runs != OtherVendor {

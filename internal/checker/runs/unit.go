@@ -14,29 +14,32 @@ import (
 	"github.com/twincc/twincc/internal/model/gpu"
 )
 
-// image is the summary of a device image. Only images that some GPU would load are opened, so the others have no toolkit.
-type image struct {
-	gpu.Code
-	size uint64
-	// lacks names the kernels that the host registers and the image does not have, and hollow those with no body.
-	lacks, hollow []string
-}
-
 // unit is a group of images from which a GPU loads those for one target. It is a fat binary, or all the code that a program loads
 // by itself.
 type unit struct {
-	images  []image
-	targets []string
+	// FatBinary has a toolkit only in the images that some GPU would load. The others are not opened.
+	gpu.FatBinary
+	// sources are the fat binaries that it stands for.
+	sources []Source
 	// formerTargets are those from before twincc shrink, if known.
 	formerTargets []string
-	// linkInputs is set for the result of a device link.
-	linkInputs gpufile.LinkInputs
+	// lacks names, by target, the kernels that the host registers and the code does not have. hollow names those with no body.
+	lacks, hollow map[string][]string
 	// isProbe is set if all its images are. See device.Image.IsProbe.
 	isProbe bool
+	kind    Kind
+	// lacksInputs is set for a device link whose inputs are not all among the files, so that the driver's new link cannot be judged.
+	lacksInputs bool
 }
 
+func newUnit() *unit { return &unit{lacks: map[string][]string{}, hollow: map[string][]string{}} }
+
 func (u *unit) merge(other unit) {
-	u.images, u.targets = append(u.images, other.images...), gpu.Distinct(append(u.targets, other.targets...))
+	u.Merge(other.FatBinary)
+	u.sources = append(u.sources, other.sources...)
+	for _, target := range other.Targets {
+		u.lacks[target], u.hollow[target] = append(u.lacks[target], other.lacks[target]...), append(u.hollow[target], other.hollow[target]...)
+	}
 }
 
 // scanned is an image of a fat binary that is being read.
@@ -56,28 +59,22 @@ type unitReader struct {
 	images []*scanned
 }
 
-// readUnit summarizes a fat binary, or returns nil if it has nothing to run. Given the fat binary's targets, loaded returns those
-// that the GPUs would load.
-func readUnit(f *gpufile.File, b *gpufile.FatBinary, loaded func(targets []string) []string) (*unit, error) {
+// readUnit summarizes a fat binary, or returns nil if it has nothing to run.
+func (from *reader) readUnit(f *gpufile.File, b *gpufile.FatBinary) (*unit, error) {
 	r := unitReader{FatBinary: b, budget: f.Budget}
-	if err := r.label(loaded); err != nil {
+	if err := r.label(from.loaded); err != nil {
 		return nil, err
 	}
-	u := &unit{formerTargets: b.FormerTargets, linkInputs: f.LinkInputsOf(b)}
+	u := newUnit()
+	u.formerTargets, u.Inputs = b.FormerTargets, f.LinkInputsOf(b)
 	for _, s := range r.images {
-		u.targets = append(u.targets, s.Target)
+		u.Targets = append(u.Targets, s.Target)
 	}
-	u.targets = gpu.Distinct(u.targets)
-	if err := gpufile.CheckTargetCount(len(u.targets)); err != nil {
+	u.Targets = gpu.Distinct(u.Targets)
+	if err := gpufile.CheckTargetCount(len(u.Targets)); err != nil {
 		return nil, err
 	}
-	wanted := loaded(u.targets)
-	// The machine code that was linked from the inputs' PTX shows which kernels a new link would lack or leave hollow.
-	for _, targets := range u.linkInputs.Targets() {
-		for _, target := range loaded(targets) {
-			wanted = append(wanted, gpu.MachineCodeOf(target))
-		}
-	}
+	wanted := from.loaded(u.FatBinary)
 	var chosen []*device.Image
 	for _, s := range r.images {
 		if slices.Contains(wanted, s.Target) {
@@ -90,11 +87,26 @@ func readUnit(f *gpufile.File, b *gpufile.FatBinary, loaded func(targets []strin
 	if hasCode, err := r.hasCode(); !hasCode {
 		return nil, err
 	}
-	gaps := newGaps(b, chosen, u.targets)
+	if !from.ignoresKernels {
+		if err := r.findGaps(u, chosen); err != nil {
+			return nil, err
+		}
+	}
+	for _, s := range r.images {
+		u.Images = append(u.Images, gpu.Image{Code: s.Code(), Size: s.Size})
+	}
+	var err error
+	u.isProbe, err = r.isProbe()
+	return u, err
+}
+
+// findGaps tells the unit which kernels are missing or hollow in the chosen images.
+func (r *unitReader) findGaps(u *unit, chosen []*device.Image) error {
+	gaps, wanted := newGaps(r.FatBinary, chosen, u.Targets), device.TargetsOf(chosen)
 	// Open further images until it is known which kernels are hollow. Start with machine code, which is quickest to read, and with
 	// the newest GPU, which most likely has each kernel's full body.
 	others := slices.DeleteFunc(slices.Clone(r.images), func(s *scanned) bool {
-		isRepeat := gpu.IsPTX(s.Target) && slices.Contains(u.targets, gpu.MachineCodeOf(s.Target))
+		isRepeat := gpu.IsPTX(s.Target) && slices.Contains(u.Targets, gpu.MachineCodeOf(s.Target))
 		return isRepeat || slices.Contains(wanted, s.Target)
 	})
 	slices.Reverse(others)
@@ -104,24 +116,21 @@ func readUnit(f *gpufile.File, b *gpufile.FatBinary, loaded func(targets []strin
 			break
 		}
 		if err := r.open(s); err != nil {
-			return nil, err
+			return err
 		}
 		gaps.compareWith(s.Image)
 	}
-	for _, s := range r.images {
-		described := image{Code: s.Code(), size: s.Size}
-		// A GPU that joins the table because of another file may load PTX that was not chosen. Its machine code answers for it.
-		isTwin := func(other *device.Image) bool { return other.Target == gpu.MachineCodeOf(s.Target) }
-		if slices.Contains(wanted, s.Target) {
-			described.lacks, described.hollow = gaps.of(s.Image)
-		} else if at := slices.IndexFunc(chosen, isTwin); at >= 0 {
-			described.lacks, described.hollow = gaps.of(chosen[at])
-		}
-		u.images = append(u.images, described)
+	for _, image := range chosen {
+		lacks, hollow := gaps.of(image)
+		u.lacks[image.Target], u.hollow[image.Target] = lacks, append(u.hollow[image.Target], hollow...)
 	}
-	var err error
-	u.isProbe, err = r.isProbe()
-	return u, err
+	// A GPU that joins the table because of another file may load PTX that was not chosen. Its machine code answers for it.
+	for _, target := range u.Targets {
+		if twin := gpu.MachineCodeOf(target); !slices.Contains(wanted, target) && slices.Contains(wanted, twin) {
+			u.lacks[target], u.hollow[target] = slices.Clip(u.lacks[twin]), slices.Clip(u.hollow[twin])
+		}
+	}
+	return nil
 }
 
 // isProbe reports whether all the images are probes, whichever of them have been opened so far.
@@ -141,7 +150,7 @@ func (r *unitReader) isProbe() (bool, error) {
 }
 
 // label lists the images. It expands only the parts that their container does not describe.
-func (r *unitReader) label(loaded func(targets []string) []string) error {
+func (r *unitReader) label(loaded func(gpu.FatBinary) []string) error {
 	for i, part := range r.Parts {
 		if gpufile.IsLabelled(part) {
 			label := &device.Image{Module: format.Module{Target: part.Target, PTX: part.PTX}, Kind: part.Kind, Codec: part.Codec}
@@ -159,7 +168,7 @@ func (r *unitReader) label(loaded func(targets []string) []string) error {
 				image.Target = amdgpu.PeekTarget(data)
 				s.hasKernels = image.Target != ""
 			}
-			s.isOpen = gpu.VendorOf(image.Target) != gpu.AMD || len(loaded([]string{image.Target})) > 0
+			s.isOpen = gpu.VendorOf(image.Target) != gpu.AMD || len(loaded(gpu.FatBinary{Targets: []string{image.Target}})) > 0
 			if s.isOpen {
 				return image.Read(data, false)
 			}

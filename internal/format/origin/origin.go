@@ -8,8 +8,9 @@ import (
 	"slices"
 )
 
-// Section is the name of the ELF section, which is not loaded.
-const Section = ".twincc.targets"
+// Section is the name of the ELF section, which is not loaded. llvm-strip and eu-strip drop such a section unless its name starts
+// with .gnu.warning. A linker would print the content only for a reference to a symbol "twincc.targets", which no program has.
+const Section = ".gnu.warning.twincc.targets"
 
 type record struct {
 	// Lists holds each distinct list of targets once.

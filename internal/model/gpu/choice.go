@@ -80,6 +80,12 @@ func AreSpecific(targets []string) bool {
 	})
 }
 
+// AreForOtherGenerations reports whether each target is for certain GPUs alone, and none is for the device's generation.
+// Code for sm_120a may have been meant for sm_121 too, but code for sm_90a was never meant for sm_80.
+func AreForOtherGenerations(device string, targets []string) bool {
+	return AreSpecific(targets) && !slices.ContainsFunc(targets, func(target string) bool { return sameGeneration(device, target) })
+}
+
 // sameGeneration reports whether two of NVIDIA's targets have one major version.
 func sameGeneration(a, b string) bool {
 	x, okA := parseNVIDIA(a)

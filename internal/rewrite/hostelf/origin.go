@@ -9,12 +9,21 @@ import (
 	"github.com/twincc/twincc/internal/format/pieces"
 )
 
-// canAddOrigin is false for an object, whose section a linker would join with those of others,
-// and for a file that an earlier shrink has given the section.
+// OriginFlags returns the flags of the section that holds Origin. In an object it is marked to be left out of a link, which would
+// join it with those of other objects.
+func (f *File) OriginFlags() elf.SectionFlag {
+	const exclude = 0x80000000 // SHF_EXCLUDE
+	if f.Type == elf.ET_REL {
+		return exclude
+	}
+	return 0
+}
+
+// canAddOrigin is false for a file that an earlier shrink has given the section.
 func (f *File) canAddOrigin() bool {
 	h := f.Headers
 	hasUsualTable := h.Shnum > 0 && h.Shnum < uint16(elf.SHN_LORESERVE)-1 && h.Shstrndx > 0 && h.Shstrndx < h.Shnum
-	return f.Type != elf.ET_REL && f.Section(origin.Section) == nil && hasUsualTable &&
+	return f.Section(origin.Section) == nil && hasUsualTable &&
 		f.Sections[h.Shstrndx].Type == elf.SHT_STRTAB && f.Sections[h.Shstrndx].Flags&elf.SHF_ALLOC == 0
 }
 
@@ -26,7 +35,8 @@ func (w *writer) addOrigin(end uint64) (tail pieces.List) {
 	names := slices.Concat(oldNames, []byte(origin.Section+"\x00"))
 	h.Sections[h.Shstrndx].Off, h.Sections[h.Shstrndx].Size = end, uint64(len(names))
 	h.Sections = append(h.Sections, elf.Section64{
-		Name: uint32(len(oldNames)), Type: uint32(elf.SHT_PROGBITS), Off: end + uint64(len(names)), Size: uint64(len(w.Origin)), Addralign: 1,
+		Name: uint32(len(oldNames)), Type: uint32(elf.SHT_PROGBITS), Flags: uint64(w.OriginFlags()),
+		Off: end + uint64(len(names)), Size: uint64(len(w.Origin)), Addralign: 1,
 	})
 	tail = pieces.List{names, w.Origin}
 	h.Shoff, h.Shnum = format.AlignUp(end+tail.Len(), 8), h.Shnum+1

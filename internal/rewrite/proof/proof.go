@@ -48,7 +48,7 @@ func (p pair) addsOrigin() bool {
 		return false
 	}
 	added := p.after.Sections[len(p.before.Sections)]
-	return added.Name == origin.Section && added.Flags == 0 && bytes.Equal(added.Data, p.before.Origin)
+	return added.Name == origin.Section && added.Flags == p.before.OriginFlags() && bytes.Equal(added.Data, p.before.Origin)
 }
 
 func (p pair) matchContainers() error {

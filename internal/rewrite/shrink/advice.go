@@ -14,10 +14,11 @@ import (
 	"github.com/twincc/twincc/internal/rewrite/repack"
 )
 
-// Advice says what each choice would leave of the ELF files that hold GPU code. Those in a wheel count as unpacked.
+// Advice says what each choice would leave of the ELF files that hold GPU code. For those in a wheel, the sizes are the whole wheel's.
 type Advice struct {
-	Files int
-	Size  uint64
+	// Files counts the ELF files that are in no wheel.
+	Files, Wheels int
+	Size          uint64
 	// Fixed is the GPU code that would be left in place.
 	Fixed uint64
 	// Choices starts with keeping all GPUs. Next is the set that the caller asked about, if any, and then each single GPU that can run the input.
@@ -29,7 +30,7 @@ type Advice struct {
 type Choice struct {
 	// GPUs is empty for all.
 	GPUs []string
-	// Size is right to within a page for each file. Compressed, for adding --compress, is estimated from samples.
+	// Size is right to within a page for each file. That of a wheel, and Compressed, for adding --compress, are estimated from samples.
 	Size, Compressed uint64
 }
 
@@ -56,7 +57,7 @@ func Advise(input string, gpus []gpu.GPU) (*Advice, []Note, error) {
 		return nil, nil, inFile(input, err)
 	}
 	advice, err := s.survey(input, devicesOf(gpus))
-	if err == nil && advice.Files == 0 {
+	if err == nil && advice.Files+advice.Wheels == 0 {
 		err = inFile(input, s.requireCode())
 	}
 	s.noteMissingPTX(input)
@@ -67,13 +68,22 @@ func Advise(input string, gpus []gpu.GPU) (*Advice, []Note, error) {
 func (s *shrinker) survey(input string, devices []string) (*Advice, error) {
 	a, estimates := &Advice{}, estimator{}
 	var containers [][]image
+	wheels := map[string]*wheelSizes{}
 	failures := walkRewritable(input, func(file filewalk.File, f *hostelf.File) error {
 		s.noteOtherCode(file.Name, f)
 		if len(f.GPUSections) == 0 {
 			return nil
 		}
 		s.recordPTX(file.Name, f.Containers())
-		found, err := estimates.imagesOf(a.add(f), file.Budget)
+		wheel, err := a.count(file, wheels)
+		if err != nil {
+			return err
+		}
+		free := a.addContainers(f)
+		found, err := estimates.imagesOf(free, file.Budget)
+		if wheel != nil && err == nil {
+			wheel.zipImages(file, f, free, found)
+		}
 		if slices.ContainsFunc(slices.Concat(found...), func(i image) bool { return i.hasOldLinker }) {
 			s.noteOldLinker(file.Name)
 		}
@@ -84,7 +94,9 @@ func (s *shrinker) survey(input string, devices []string) (*Advice, error) {
 	if len(devices) > 0 {
 		a.Choices = append(a.Choices, a.choose(containers, devices))
 	}
-	isInDoubt := func(device string) bool { return findsNothing(device, containers) }
+	isInDoubt := func(device string) bool {
+		return slices.ContainsFunc(containers, func(images []image) bool { return findsNothing(device, targetsOf(images)) })
+	}
 	for _, device := range acceptedDevices([]string{input}, containers, isInDoubt) {
 		if !slices.Equal(devices, []string{device}) {
 			a.Choices = append(a.Choices, a.choose(containers, []string{device}))
@@ -96,9 +108,25 @@ func (s *shrinker) survey(input string, devices []string) (*Advice, error) {
 	}))
 }
 
-// add counts a file, and returns its containers that can change.
-func (a *Advice) add(f *hostelf.File) (free []*hostelf.Container) {
-	a.Files, a.Size = a.Files+1, a.Size+uint64(len(f.Data))
+// count adds a file to the total. For a file in a wheel it adds the wheel, unless that is among those met before, and returns it.
+func (a *Advice) count(file filewalk.File, wheels map[string]*wheelSizes) (*wheelSizes, error) {
+	if file.Packages == 0 {
+		a.Files, a.Size = a.Files+1, a.Size+uint64(len(file.Data))
+		return nil, nil
+	}
+	if wheels[file.Package] == nil {
+		wheel, err := readWheelSizes(file.Package)
+		if err != nil {
+			return nil, err
+		}
+		wheels[file.Package] = wheel
+		a.Wheels, a.Size = a.Wheels+1, a.Size+wheel.size
+	}
+	return wheels[file.Package], nil
+}
+
+// addContainers returns the containers of a file that can change, and counts the others.
+func (a *Advice) addContainers(f *hostelf.File) (free []*hostelf.Container) {
 	for _, c := range f.Containers() {
 		if whyFixed(c) != "" {
 			a.Fixed += uint64(len(c.Data))
@@ -111,20 +139,21 @@ func (a *Advice) add(f *hostelf.File) (free []*hostelf.Container) {
 }
 
 func (a *Advice) choose(containers [][]image, devices []string) Choice {
-	c := Choice{devices, a.Size, a.Size}
+	var all, kept, compressed uint64
 	for _, images := range containers {
 		labels := make([]repack.Label, len(images))
 		for i, image := range images {
 			labels[i] = image.Label
 		}
 		for i, keep := range repack.Keep(labels, devices, len(images) > 0 && images[0].isRelocatable) {
-			c.Size, c.Compressed = c.Size-images[i].stored, c.Compressed-images[i].stored
+			all += images[i].stored
 			if keep {
-				c.Size, c.Compressed = c.Size+images[i].stored, c.Compressed+images[i].compressed
+				kept, compressed = kept+images[i].stored, compressed+images[i].compressed
 			}
 		}
 	}
-	return c
+	// The estimates for a wheel may add up to more than it has.
+	return Choice{devices, a.Size - min(all-kept, a.Size), a.Size - min(all, a.Size) + compressed}
 }
 
 // acceptedDevices returns the mainDevices that Run would accept. Reading the inputs for a verdict takes time,
@@ -144,12 +173,17 @@ func acceptedDevices(inputs []string, containers [][]image, isInDoubt func(devic
 	return devices
 }
 
-// findsNothing reports whether some container has code for the device's vendor, and none for the device.
-func findsNothing(device string, containers [][]image) bool {
-	return slices.ContainsFunc(containers, func(images []image) bool {
-		return slices.ContainsFunc(images, func(i image) bool { return gpu.VendorOf(i.Target) == gpu.VendorOf(device) }) &&
-			!slices.ContainsFunc(images, func(i image) bool { return gpu.Runs(device, i.Target) })
-	})
+// findsNothing reports whether a container with these targets has code for the device's vendor, and none for the device.
+func findsNothing(device string, targets []string) bool {
+	isForVendor := func(target string) bool { return gpu.VendorOf(target) == gpu.VendorOf(device) }
+	return slices.ContainsFunc(targets, isForVendor) && !gpu.Runs(device, targets...)
+}
+
+func targetsOf(images []image) (targets []string) {
+	for _, image := range images {
+		targets = append(targets, image.Target)
+	}
+	return targets
 }
 
 // mainDevices returns the GPUs that have machine code of their own. It leaves out those with

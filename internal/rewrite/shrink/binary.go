@@ -2,6 +2,7 @@ package shrink
 
 import (
 	"context"
+	"debug/elf"
 	"errors"
 	"fmt"
 	"maps"
@@ -50,14 +51,21 @@ func (s *shrinker) noteUnsupported(name string, data []byte, why string) {
 	}
 }
 
-// unreadable is for a file that could not be parsed. Folders and wheels hold damaged files as test data, and those are copied.
+// unreadable is for a file that could not be parsed, and notes one of a kind that is not supported.
 func (s *shrinker) unreadable(name string, data []byte, err error) error {
 	if unsupported, ok := errors.AsType[*hostelf.UnsupportedError](err); ok {
 		s.noteUnsupported(name, data, unsupported.Why)
-	} else if hintsAtGPUCode(data) {
-		return err
 	}
-	return nil
+	return unlessCopied(data, err)
+}
+
+// unlessCopied takes the error of a file that could not be parsed, and drops it if the file can be copied instead.
+// Folders and wheels hold damaged files as test data.
+func unlessCopied(data []byte, err error) error {
+	if _, isUnsupported := errors.AsType[*hostelf.UnsupportedError](err); isUnsupported || !hintsAtGPUCode(data) {
+		return nil
+	}
+	return err
 }
 
 func (s *shrinker) elf(ctx context.Context, name string, data []byte) (*rewritten, error) {
@@ -75,7 +83,7 @@ func (s *shrinker) elf(ctx context.Context, name string, data []byte) (*rewritte
 	if !slices.ContainsFunc(containers, func(c *hostelf.Container) bool { return c.Content != nil }) {
 		return nil, nil
 	}
-	f.Origin = s.originOf(containers)
+	f.Origin = s.originOf(f, containers)
 	content, notCut, err := f.Rewrite()
 	if err != nil {
 		return nil, err
@@ -95,7 +103,8 @@ func (s *shrinker) elf(ctx context.Context, name string, data []byte) (*rewritte
 // originOf records the targets of the containers, if a named GPU finds nothing in one of them.
 // Without that record, runs could not tell a library that chooses among its fat binaries from one that has lost some code.
 // The inputs of a device link need it too, or check could not tell that they had code for the link's targets.
-func (s *shrinker) originOf(containers []*hostelf.Container) []byte {
+// Objects are judged together with the rest of their archive, so all need it if one is kept for other GPUs.
+func (s *shrinker) originOf(f *hostelf.File, containers []*hostelf.Container) []byte {
 	targets, isNeeded := make([][]string, len(containers)), false
 	for i, c := range containers {
 		for _, part := range c.Parts {
@@ -104,11 +113,13 @@ func (s *shrinker) originOf(containers []*hostelf.Container) []byte {
 			}
 		}
 		targets[i] = gpu.Distinct(targets[i])
-		findsNothing := func(g gpu.GPU) bool {
-			return gpu.VendorOf(g.Target) == gpu.NVIDIA && !gpu.Runs(g.Target, targets[i]...)
+		for _, g := range s.GPUs {
+			isNeeded = isNeeded || findsNothing(g.Target, targets[i])
 		}
-		isNeeded = isNeeded || len(targets[i]) > 0 && slices.ContainsFunc(s.GPUs, findsNothing)
 		isNeeded = isNeeded || c.IsRelocatable && c.Content != nil && len(s.GPUs) > 0
+	}
+	if f.Type == elf.ET_REL {
+		isNeeded = s.hasMembersForOthers
 	}
 	if !isNeeded {
 		return nil

@@ -26,7 +26,7 @@ func walkRewritable(input string, visit func(filewalk.File, *hostelf.File) error
 		}
 		f, err := hostelf.Open(file.Data)
 		if err != nil {
-			return new(shrinker).unreadable(file.Name, file.Data, err)
+			return unlessCopied(file.Data, err)
 		}
 		return visit(file, f)
 	})

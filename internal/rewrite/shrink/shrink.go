@@ -57,6 +57,8 @@ type shrinker struct {
 	Options
 	devices []string
 	packer  *repack.Packer
+	// hasMembersForOthers is set if the input has a static library with objects that a named GPU neither runs nor needs.
+	hasMembersForOthers bool
 
 	mutex  sync.Mutex
 	report Report
@@ -93,7 +95,7 @@ func Run(ctx context.Context, input, output string, options Options) (*Report, e
 	}
 	s.noteMissingPTX(input)
 	if s.report.After > s.report.Before {
-		s.note(input, "the output is larger, since too little GPU code was dropped to make up for packing the wheel anew; keep the original")
+		s.note(input, "the output is larger, since too little GPU code was dropped to make up for packing it anew; keep the original")
 	}
 	slices.SortFunc(s.report.Files, func(a, b Change) int { return strings.Compare(a.File, b.File) })
 	slices.SortFunc(s.report.Notes, func(a, b Note) int {
