@@ -54,9 +54,8 @@ var installTools = sync.OnceValue(func() error {
 		return err
 	}
 	// The stand-in is a program of its own, since a small one starts several times sooner.
-	// Its build id is one of the strings by which twincc tells a compiler's tool from a wrapper.
 	_, err = toolchain.Env(os.Environ()).With("CGO_ENABLED", "0").Output("", "go", "build", "-trimpath", "-buildvcs=false",
-		"-ldflags=-s -w -buildid=libLLVM", "-o", bin+"/tool", "github.com/twincc/twincc/internal/testkit/replay/tool")
+		"-ldflags=-s -w", "-o", bin+"/tool", "github.com/twincc/twincc/internal/testkit/replay/tool")
 	for _, tool := range tape.Tools {
 		err = cmp.Or(err, os.Link(bin+"/tool", filepath.Join(bin, tool)))
 	}

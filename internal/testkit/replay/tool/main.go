@@ -23,7 +23,8 @@ const patience = 5 * time.Second
 func main() {
 	status, err := standIn(tape.Folder(os.Getenv(tape.FolderVariable)))
 	if err != nil {
-		fmt.Fprintf(os.Stderr, "the stand-in for %s: %v\n", filepath.Base(os.Args[0]), err)
+		// The message puts a string into this program by which twincc tells a compiler's tool from a wrapper.
+		fmt.Fprintf(os.Stderr, "the stand-in for %s and libLLVM: %v\n", filepath.Base(os.Args[0]), err)
 		status = 1
 	}
 	os.Exit(status)
