@@ -12,6 +12,7 @@ import (
 	"github.com/twincc/twincc/internal/compiler/nvcc/gch"
 	"github.com/twincc/twincc/internal/compiler/nvcc/hostside"
 	"github.com/twincc/twincc/internal/source/cpptext"
+	"github.com/twincc/twincc/internal/source/includes"
 	"github.com/twincc/twincc/internal/spill"
 	"github.com/twincc/twincc/internal/tasks"
 )
@@ -120,7 +121,12 @@ func (h *host) compileAction(step dryrun.Step, text, stub string, bundled map[st
 
 // asksForPosition reports whether the host's code can learn its own lines or files from the compiler.
 func (h *host) asksForPosition() bool {
-	return cpptext.Contains(h.translated, "__builtin_LINE", "__builtin_FILE", "__builtin_source_location")
+	names := []string{"__builtin_LINE", "__builtin_FILE", "__builtin_source_location"}
+	// Clang spells the type of a lambda as "(lambda at k.cu:7:26)", and an unnamed class likewise.
+	if h.plan.Host.Translate.Has("--clang") {
+		names = slices.Concat(names, includes.SignatureMacros(), []string{"__builtin_dump_struct"})
+	}
+	return cpptext.Contains(h.translated, names...)
 }
 
 // surveyStep is the host's compile with full debug information and no inlining.

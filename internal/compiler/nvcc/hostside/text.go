@@ -54,14 +54,16 @@ func WithAllInstances(text string) string {
 }
 
 // RelevantPart returns the part of a text that decides the host's code, for use in a cache key. It leaves out the bodies of
-// device functions, which cudafe++ puts under "#if 0". Unless lines matter, it leaves out line markers and empty lines too.
-// Most edits to a kernel do not change it.
+// device functions, which cudafe++ puts under "#if 0". Unless lines matter, it leaves out line markers and empty lines too,
+// and keeps only where system headers begin and end, since those get no warnings. Most edits to a kernel do not change it.
 func RelevantPart(text string, linesMatter bool) []byte {
 	return spill.Build(len(text), func(w *bufio.Writer) { writeRelevantPart(w, text, linesMatter) })
 }
 
 func writeRelevantPart(w *bufio.Writer, text string, linesMatter bool) {
 	depth := 0
+	// isSystem is what the latest marker says, and wasSystem what held for the last line that was written.
+	var isSystem, wasSystem bool
 	for line := range strings.Lines(text) {
 		switch {
 		case line == "#if 0\n" || depth > 0 && strings.HasPrefix(line, "#if"):
@@ -69,8 +71,16 @@ func writeRelevantPart(w *bufio.Writer, text string, linesMatter bool) {
 		case depth > 0 && line == "#endif\n":
 			depth--
 		case !linesMatter && (isMarker(line) || line == "\n"):
+			// A marker without a file stays in the same one.
+			if end := strings.LastIndexByte(line, '"'); end >= 0 && depth == 0 {
+				isSystem = strings.Contains(line[end:], " 3")
+			}
 			continue
 		case depth == 0:
+			if isSystem != wasSystem {
+				_, _ = w.WriteString("// A system header begins or ends.\n")
+				wasSystem = isSystem
+			}
 			_, _ = w.WriteString(line)
 			continue
 		}

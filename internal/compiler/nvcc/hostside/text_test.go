@@ -43,6 +43,20 @@ func TestRelevantPart(t *testing.T) {
 	}
 }
 
+func TestRelevantPartKnowsSystemHeaders(t *testing.T) {
+	part := func(text string) string { return string(RelevantPart(text, false)) }
+	system := strings.Replace(translated, `"header.h"`, `"header.h" 3`, 1)
+	if part(system) == part(translated) {
+		t.Error("a header that is no longer a system header may get warnings, so the part must change")
+	}
+	if part(system) != part(strings.Replace(system, "int declared", "# 9\n# 7 \"other.h\" 3\nint declared", 1)) {
+		t.Error("a move from one system header to another must keep the part")
+	}
+	if got := capturedBy("decltype(\n# 1 \"header.h\" 3\nrow)>"); fmt.Sprint(got) != "[row]" {
+		t.Error("a capture from a system header's macro is read as", got)
+	}
+}
+
 func TestHeadersEnd(t *testing.T) {
 	if rest := translated[HeadersEnd(translated, "k.cu"):]; !strings.HasPrefix(rest, "# 3 \"k.cu\"\ngo(") {
 		t.Error(rest)
