@@ -262,11 +262,13 @@ func (r *hostReader) readSections(described map[format.Language]bool) error {
 			return fmt.Errorf("section %s: %w", s.Name, err)
 		}
 	}
-	if record := r.image.File.Section(origin.Section); record != nil {
-		inSections := slices.DeleteFunc(slices.Clone(r.FatBinaries), func(b *FatBinary) bool { return r.byAddr[b.addr] != b })
-		for i, targets := range origin.Decode(record.Data, len(inSections)) {
-			inSections[i].FormerTargets = targets
-		}
+	inSections := slices.DeleteFunc(slices.Clone(r.FatBinaries), func(b *FatBinary) bool { return r.byAddr[b.addr] != b })
+	images := make([][]format.Part, len(inSections))
+	for i, b := range inSections {
+		images[i] = b.Parts
+	}
+	for i, targets := range origin.Read(r.image.File, images) {
+		inSections[i].FormerTargets = targets
 	}
 	return nil
 }

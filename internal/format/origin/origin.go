@@ -1,4 +1,4 @@
-// Package origin reads and writes the section in which twincc shrink records the targets that each fat binary of a file had before.
+// Package origin reads and writes the sections in which twincc shrink records the targets that each fat binary of a file had before.
 //
 // Whether a library chooses among its fat binaries at run time is judged by their targets, and dropping images would erase that evidence.
 package origin
@@ -8,9 +8,12 @@ import (
 	"slices"
 )
 
-// Section is the name of the ELF section, which is not loaded. llvm-strip and eu-strip drop such a section unless its name starts
+// Section is the name of the section in a library or program, which is not loaded. llvm-strip and eu-strip drop such a section unless its name starts
 // with .gnu.warning. A linker would print the content only for a reference to a symbol "twincc.targets", which no program has.
 const Section = ".gnu.warning.twincc.targets"
+
+// A record beyond these limits is ignored.
+const mostBytes, mostTargets = 4 << 20, 256
 
 type record struct {
 	// Lists holds each distinct list of targets once.
@@ -35,7 +38,6 @@ func Encode(fatBinaries [][]string) []byte {
 
 // Decode returns the targets of each of a file's count fat binaries, or nil if the data is no record of so many.
 func Decode(data []byte, count int) [][]string {
-	const mostBytes, mostTargets = 4 << 20, 256
 	var r record
 	if len(data) > mostBytes || json.Unmarshal(data, &r) != nil || len(r.FatBinaries) != count {
 		return nil

@@ -3,6 +3,8 @@ package origin
 import (
 	"slices"
 	"testing"
+
+	"github.com/twincc/twincc/internal/format"
 )
 
 func TestRoundTrip(t *testing.T) {
@@ -21,6 +23,20 @@ func FuzzDecode(f *testing.F) {
 	f.Fuzz(func(t *testing.T, data []byte) {
 		if got := Decode(data, 2); got != nil && len(got) != 2 {
 			t.Errorf("got %d lists for 2 fat binaries", len(got))
+		}
+	})
+}
+
+func FuzzDecodeEntries(f *testing.F) {
+	for _, seed := range []string{`{"fat_binary":1,"targets":["sm_75"]}`, `{"fat_binary":-1}`, "{\n\x00"} {
+		f.Add([]byte(seed))
+	}
+	images, want := []format.Part{{Target: "sm_80", Data: []byte("code")}}, []string{"sm_80", "sm_90"}
+	f.Fuzz(func(t *testing.T, data []byte) {
+		got := map[uint64][]string{}
+		decodeEntries(slices.Concat(data, []byte("\n"), EncodeEntry(images, want)), got)
+		if !slices.Equal(got[fingerprint(images)], want) {
+			t.Errorf("the entry after %q is lost", data)
 		}
 	})
 }

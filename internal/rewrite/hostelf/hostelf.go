@@ -37,7 +37,7 @@ type File struct {
 	GPUSections []*GPUSection
 	// HasOtherCode is set if other sections hold GPU code, as for OpenMP, SYCL and clang's relocatable code.
 	HasOtherCode bool
-	// Origin is for the caller to set. It becomes the section of package origin, if Rewrite makes a linked file shorter.
+	// Origin is for the caller to set. It becomes the section of package origin, if Rewrite makes the file shorter.
 	Origin []byte
 
 	// fixups are the addresses and sizes in the file that change when a container does.

@@ -9,21 +9,19 @@ import (
 	"github.com/twincc/twincc/internal/format/pieces"
 )
 
-// OriginFlags returns the flags of the section that holds Origin. In an object it is marked to be left out of a link, which would
-// join it with those of other objects.
-func (f *File) OriginFlags() elf.SectionFlag {
-	const exclude = 0x80000000 // SHF_EXCLUDE
+// OriginSection returns the name of the section that holds Origin.
+func (f *File) OriginSection() string {
 	if f.Type == elf.ET_REL {
-		return exclude
+		return origin.ObjectSection
 	}
-	return 0
+	return origin.Section
 }
 
-// canAddOrigin is false for a file that an earlier shrink has given the section.
+// canAddOrigin is false for a linked file that an earlier shrink has given the section.
 func (f *File) canAddOrigin() bool {
 	h := f.Headers
 	hasUsualTable := h.Shnum > 0 && h.Shnum < uint16(elf.SHN_LORESERVE)-1 && h.Shstrndx > 0 && h.Shstrndx < h.Shnum
-	return f.Section(origin.Section) == nil && hasUsualTable &&
+	return (f.Type == elf.ET_REL || f.Section(origin.Section) == nil) && hasUsualTable &&
 		f.Sections[h.Shstrndx].Type == elf.SHT_STRTAB && f.Sections[h.Shstrndx].Flags&elf.SHF_ALLOC == 0
 }
 
@@ -32,10 +30,10 @@ func (f *File) canAddOrigin() bool {
 func (w *writer) addOrigin(end uint64) (tail pieces.List) {
 	h := w.new
 	oldNames := w.Sections[h.Shstrndx].Data
-	names := slices.Concat(oldNames, []byte(origin.Section+"\x00"))
+	names := slices.Concat(oldNames, []byte(w.OriginSection()+"\x00"))
 	h.Sections[h.Shstrndx].Off, h.Sections[h.Shstrndx].Size = end, uint64(len(names))
 	h.Sections = append(h.Sections, elf.Section64{
-		Name: uint32(len(oldNames)), Type: uint32(elf.SHT_PROGBITS), Flags: uint64(w.OriginFlags()),
+		Name: uint32(len(oldNames)), Type: uint32(elf.SHT_PROGBITS),
 		Off: end + uint64(len(names)), Size: uint64(len(w.Origin)), Addralign: 1,
 	})
 	tail = pieces.List{names, w.Origin}

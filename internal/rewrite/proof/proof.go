@@ -7,7 +7,6 @@ import (
 	"fmt"
 
 	"github.com/twincc/twincc/internal/format/blob"
-	"github.com/twincc/twincc/internal/format/origin"
 	"github.com/twincc/twincc/internal/rewrite/hostelf"
 )
 
@@ -48,7 +47,7 @@ func (p pair) addsOrigin() bool {
 		return false
 	}
 	added := p.after.Sections[len(p.before.Sections)]
-	return added.Name == origin.Section && added.Flags == p.before.OriginFlags() && bytes.Equal(added.Data, p.before.Origin)
+	return added.Name == p.before.OriginSection() && added.Flags == 0 && bytes.Equal(added.Data, p.before.Origin)
 }
 
 func (p pair) matchContainers() error {

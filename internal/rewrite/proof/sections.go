@@ -8,7 +8,6 @@ import (
 	"slices"
 
 	"github.com/twincc/twincc/internal/format/elffile"
-	"github.com/twincc/twincc/internal/format/origin"
 	"github.com/twincc/twincc/internal/rewrite/hostelf"
 )
 
@@ -49,7 +48,7 @@ func (p pair) sameSections() error {
 		switch {
 		case !same || isGPUSection:
 		case gainsName:
-			same = equal(slices.Concat(old.Data, []byte(origin.Section+"\x00")), now.Data)
+			same = equal(slices.Concat(old.Data, []byte(p.before.OriginSection()+"\x00")), now.Data)
 		case hostelf.HoldsWrappers(old):
 			same = sameWords(old.Data, now.Data, func(_ int, word uint64) uint64 { return p.startOf(word) })
 		case old.Type == elf.SHT_DYNAMIC:

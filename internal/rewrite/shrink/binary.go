@@ -2,7 +2,6 @@ package shrink
 
 import (
 	"context"
-	"debug/elf"
 	"errors"
 	"fmt"
 	"maps"
@@ -17,7 +16,6 @@ import (
 	"github.com/twincc/twincc/internal/format/ar"
 	"github.com/twincc/twincc/internal/format/blob"
 	"github.com/twincc/twincc/internal/format/elffile"
-	"github.com/twincc/twincc/internal/format/origin"
 	"github.com/twincc/twincc/internal/format/pieces"
 	"github.com/twincc/twincc/internal/model/gpu"
 	"github.com/twincc/twincc/internal/rewrite/hostelf"
@@ -83,7 +81,10 @@ func (s *shrinker) elf(ctx context.Context, name string, data []byte) (*rewritte
 	if !slices.ContainsFunc(containers, func(c *hostelf.Container) bool { return c.Content != nil }) {
 		return nil, nil
 	}
-	f.Origin = s.originOf(f, containers)
+	f.Origin, err = s.originOf(f, containers)
+	if err != nil {
+		return nil, err
+	}
 	content, notCut, err := f.Rewrite()
 	if err != nil {
 		return nil, err
@@ -98,33 +99,6 @@ func (s *shrinker) elf(ctx context.Context, name string, data []byte) (*rewritte
 	}
 	s.record(func(r *Report) { r.Files = append(r.Files, Change{name, uint64(len(data)), content.Len()}) })
 	return &rewritten{content, func(written []byte) error { return inFile(name, proof.Check(f, written, s.devices)) }}, nil
-}
-
-// originOf records the targets of the containers, if a named GPU finds nothing in one of them.
-// Without that record, runs could not tell a library that chooses among its fat binaries from one that has lost some code.
-// The inputs of a device link need it too, or check could not tell that they had code for the link's targets.
-// Objects are judged together with the rest of their archive, so all need it if one is kept for other GPUs.
-func (s *shrinker) originOf(f *hostelf.File, containers []*hostelf.Container) []byte {
-	targets, isNeeded := make([][]string, len(containers)), false
-	for i, c := range containers {
-		for _, part := range c.Parts {
-			if gpu.VendorOf(part.Target) == gpu.NVIDIA {
-				targets[i] = append(targets[i], part.Target)
-			}
-		}
-		targets[i] = gpu.Distinct(targets[i])
-		for _, g := range s.GPUs {
-			isNeeded = isNeeded || findsNothing(g.Target, targets[i])
-		}
-		isNeeded = isNeeded || c.IsRelocatable && c.Content != nil && len(s.GPUs) > 0
-	}
-	if f.Type == elf.ET_REL {
-		isNeeded = s.hasMembersForOthers
-	}
-	if !isNeeded {
-		return nil
-	}
-	return origin.Encode(targets)
 }
 
 // noteOtherCode tells the user about GPU code outside the sections that are rewritten.
