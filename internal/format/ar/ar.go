@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/twincc/twincc/internal/format"
+	"github.com/twincc/twincc/internal/format/blob"
 )
 
 const (
@@ -72,6 +73,8 @@ func parseMember(data []byte, at uint64, thin bool) (m Member, err error) {
 	m.Thin = thin && !isTable(m.Name)
 	if !m.Thin {
 		m.Data, err = format.Slice(data, at+headerSize, size)
+		// Reading only the headers maps the pages between them too.
+		blob.Passed(len(m.Data))
 	}
 	return m, err
 }
