@@ -34,6 +34,8 @@ func eachRecord(text string, visit func(typeName, block string)) {
 			return
 		}
 		block, after, _ := strings.Cut(rest, "\n\n")
+		// Clang prints the library's inline namespace only once a name would be ambiguous without it, which can begin in mid-file.
+		block = strings.ReplaceAll(block, "sycl::_V1::", "sycl::")
 		first, _, _ := strings.Cut(block, "\n")
 		_, typeName, _ := strings.Cut(first, "| ")
 		visit(strings.TrimSuffix(typeName, " (empty)"), block)

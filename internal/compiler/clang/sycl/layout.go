@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/twincc/twincc/internal/model/entity"
 )
@@ -12,11 +13,13 @@ const (
 	pointerBits = 64
 	// maxNesting ends the search through arrays of a local class that holds another of its name.
 	maxNesting = 32
+	// maxPointerDepth ends the search through pointers, which a list or a tree would make endless.
+	maxPointerDepth = 3
 )
 
-// spell writes a type as both sides would. A device leaves out the library's inline namespace.
+// spell writes a type as both sides would.
 func spell(typeName string) string {
-	return strings.NewReplacer("class ", "", "struct ", "", "union ", "", "enum ", "", "_V1::", "", "__global ", "", "> >", ">>").Replace(typeName)
+	return strings.NewReplacer("class ", "", "struct ", "", "union ", "", "enum ", "", "__global ", "", "> >", ">>").Replace(typeName)
 }
 
 func (r *record) isRecord() bool {
@@ -48,6 +51,9 @@ func (d dump) layout(r *record, nesting int) *entity.Layout {
 		// An accessor and its kin have other members on each side, and the runtime translates them.
 		if whole := parseRecord(d[r.typeName]); whole != nil {
 			l.Bits = whole.bits
+		}
+		if l.Bits > 0 && l.SmallFloat() != "" {
+			l.Form = entity.Float
 		}
 		return l
 	}
@@ -102,6 +108,10 @@ func (d dump) leaf(typeName string, nesting int) *entity.Layout {
 	}
 	if strings.HasSuffix(bare, "*") && !strings.HasSuffix(bare, "::*") || strings.HasSuffix(bare, "&") {
 		l.Form, l.Bits = entity.Integer, pointerBits
+		// The text is taken now, since a later local class may have the same name.
+		if block := d[strings.TrimSpace(strings.TrimPrefix(bare[:len(bare)-1], "__global "))]; block != "" && nesting < maxPointerDepth {
+			l.Pointee = sync.OnceValue(func() *entity.Layout { return d.pointee(block, nesting+1) })
+		}
 		return l
 	}
 	switch strings.TrimPrefix(strings.TrimPrefix(bare, "unsigned "), "signed ") {
@@ -120,6 +130,17 @@ func (d dump) leaf(typeName string, nesting int) *entity.Layout {
 	case "double":
 		l.Form, l.Bits = entity.Float, 64
 	}
+	return l
+}
+
+// pointee describes the class behind a pointer. It returns nil for one of the libraries'.
+func (d dump) pointee(block string, nesting int) *entity.Layout {
+	whole := parseRecord(block)
+	if whole == nil || whole.isIn("sycl") || !whole.holdsUserType() {
+		return nil
+	}
+	l := d.layout(whole, nesting)
+	l.Bits = whole.bits
 	return l
 }
 

@@ -2,6 +2,7 @@ package sycl
 
 import (
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -110,6 +111,33 @@ func TestAgreeingKernelsAreUntouched(t *testing.T) {
 	header, findings, keys := s.resolve(t)
 	if len(findings) > 0 || header.Rekey(keys) != s["header.h"] {
 		t.Fatalf("findings %v, keys %v", findings, keys)
+	}
+}
+
+// Where the library's inline namespace starts to be printed must not matter, or a member would lose its size.
+func TestInlineNamespaceAppearsInMidFile(t *testing.T) {
+	s := load(t, "everyday")
+	s["host.txt"] = strings.ReplaceAll(s["host.txt"], "  class sycl::detail::half_impl::half ", "  class sycl::_V1::detail::half_impl::half ")
+	if _, findings, _ := s.resolve(t); len(findings) > 0 || !strings.Contains(s["host.txt"], "_V1::detail::half_impl") {
+		t.Fatal(findings)
+	}
+}
+
+func TestSmallFloatsMustHaveOneEncoding(t *testing.T) {
+	s := load(t, "everyday")
+	s["host.txt"] = strings.ReplaceAll(s["host.txt"], "detail::half_impl::half", "ext::oneapi::bfloat16")
+	if _, findings, _ := s.resolve(t); !strings.Contains(finding.Text(findings, false), "differs is options.bias [layout-mismatch]") {
+		t.Fatal(findings)
+	}
+}
+
+func TestClassBehindAPointer(t *testing.T) {
+	side := func(number string) *entity.Layout {
+		const block = "0 | struct Cell\n0 |   struct Cell * next\n8 |   %s x\n | [sizeof=16, align=8,\n"
+		return dump{"struct Cell": fmt.Sprintf(block, number)}.leaf("const struct Cell *", 0)
+	}
+	if !agree.SameLayout(side("double"), side("double")) || agree.SameLayout(side("double"), side("float")) {
+		t.Error("only a member of another type must count")
 	}
 }
 
