@@ -123,6 +123,7 @@ func (u *unit) describe(ctx context.Context, p *clang.Pass, job plan.Job) (*tran
 			e.Source.Identity.Hidden = nil
 		}
 	}
+	addTypes(side.Side, side.module, surveyed)
 	return side, surveyed, nil
 }
 

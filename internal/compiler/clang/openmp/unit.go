@@ -36,7 +36,7 @@ func Begin(u *clang.Unit) family.Unit { return &unit{Unit: u} }
 
 // unit takes a source with target regions through the pipeline. A device pass emits only the
 // regions that the host's lists, so the front ends run in turn. Debug information changes the code of a
-// region, so it is asked for only in runs apart, and only where names leave a doubt.
+// region, so it is asked for only in runs apart, and only where names leave a doubt or the passes see different text.
 type unit struct {
 	*clang.Unit
 	table *Table
@@ -78,6 +78,9 @@ func (u *unit) Read(ctx context.Context) (*entity.Unit, error) {
 	if err := u.describeMandatory(ctx); err != nil {
 		return nil, err
 	}
+	if err := u.describeTypes(ctx); err != nil {
+		return nil, err
+	}
 	return u.model(), nil
 }
 
@@ -96,7 +99,7 @@ func (u *unit) runFrontEnds(ctx context.Context) error {
 		return err
 	}
 	u.crowded = CrowdedLines(u.sides[u.Host].Side, &u.Files)
-	needsText := len(u.crowded) > 0 || u.table.IsCounted()
+	needsText := len(u.table.Regions) > 0
 	u.sameText = needsText && u.preprocessAlike()
 	if u.sameText {
 		u.crowded, needsText = nil, false

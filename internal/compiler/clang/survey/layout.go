@@ -58,6 +58,27 @@ func (p *Pass) layout(node *llvmir.Node) *entity.Layout {
 	return l
 }
 
+// CaptureLayouts returns the layout of each variable that an outlined function is given, or nil if it is not described.
+// Under -g such a function calls another with the same parameters, which has the body. Only the first tells a reference
+// from a pointer on a GPU, and only the second has the types of the numbers that are passed by value.
+func (p *Pass) CaptureLayouts(outlined, body *llvmir.Global) (layouts []*entity.Layout) {
+	passed, declared := parameterTypes(outlined.Debug()), parameterTypes(body.Debug())
+	if len(passed) != len(declared) {
+		return nil
+	}
+	for i, t := range passed {
+		for isAlias(t) {
+			t = t.Ref("baseType")
+		}
+		if tag(t) == "reference_type" {
+			layouts = append(layouts, p.layout(t.Ref("baseType")))
+		} else {
+			layouts = append(layouts, p.layout(declared[i]))
+		}
+	}
+	return layouts
+}
+
 func scalarLayout(l *entity.Layout, node *llvmir.Node) {
 	if l.Bits == 0 {
 		// nullptr_t has no size in debug information.
