@@ -74,7 +74,12 @@ func Run(words []string, options Options) int {
 		return e.leaveToCompiler(link)
 	}
 	status, err := e.invoke(options, func(ctx context.Context) error {
-		err := e.build(ctx, planner)
+		sources, err := e.build(ctx, planner)
+		if err == nil && link != nil {
+			// The sources' objects are temporary, so the link is checked while they exist.
+			err = e.checkLinkOf(sources, link)
+			link = nil
+		}
 		if compile, is := errors.AsType[family.OneSided](err); is {
 			err = e.compileOneSide(ctx, compile)
 		}
@@ -223,6 +228,17 @@ func (e *engine) runUnchanged(link *linkcheck.Link) int {
 		return exitNotFound
 	}
 	return e.checkLink(link, result.ExitStatus())
+}
+
+// checkLinkOf checks the link of a command that has compiled some of its inputs itself.
+func (e *engine) checkLinkOf(sources []family.Source, link *linkcheck.Link) error {
+	for _, source := range sources {
+		link.Compiled(source.Path, source.Output)
+	}
+	if e.checkLink(link, 0) != 0 {
+		return family.Failed
+	}
+	return nil
 }
 
 // checkLink follows a command that ended with a status, and returns twincc's. The link is nil if the command has none.

@@ -15,11 +15,11 @@ import (
 )
 
 // build plans a command, takes its sources through compile at once, and delivers them
-// in turn. As with the compiler, the first that fails is the last. Then it links.
-func (e *engine) build(ctx context.Context, planner family.Planner) error {
+// in turn. As with the compiler, the first that fails is the last. Then it links, and returns the sources.
+func (e *engine) build(ctx context.Context, planner family.Planner) ([]family.Source, error) {
 	p, err := e.plan(ctx, planner)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	e.warnOfCcache(ctx)
 	compile := e.compile
@@ -53,11 +53,11 @@ func (e *engine) build(ctx context.Context, planner family.Planner) error {
 		atomicfile.Remove(p.Stale)
 	}
 	if err != nil || p.Link == nil {
-		return err
+		return p.Sources, err
 	}
 	log, err := p.Link(ctx)
 	e.printLog(log)
-	return err
+	return p.Sources, err
 }
 
 func (e *engine) plan(ctx context.Context, planner family.Planner) (*family.Plan, error) {

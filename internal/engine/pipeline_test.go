@@ -100,7 +100,8 @@ func (r *rig) run(stories ...story) (int, string) {
 	e.stdout, e.stderr, e.Colour, r.linked = &messages, &messages, false, false
 	status, _ := e.invoke(r.options, func(ctx context.Context) error {
 		e.runner = &r.exec
-		return e.build(ctx, func(context.Context, *family.Command, action.Executor) (*family.Plan, error) { return p, nil })
+		_, err := e.build(ctx, func(context.Context, *family.Command, action.Executor) (*family.Plan, error) { return p, nil })
+		return err
 	})
 	return status, messages.String()
 }

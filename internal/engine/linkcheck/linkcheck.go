@@ -23,6 +23,10 @@ import (
 type Link struct {
 	args   plan.Arguments
 	Output string
+	// words are the arguments as the linker gets them.
+	words []string
+	// objects gives the object that was made of each source on the command line.
+	objects map[string]string
 	// before tells a file that the command wrote from one that was there.
 	before os.FileInfo
 }
@@ -32,13 +36,32 @@ func Watch(args plan.Arguments) *Link {
 	if !args.GeneratesCode() || !args.Links() {
 		return nil
 	}
-	l := &Link{args: args, Output: cmp.Or(args.Value("-o", "--output=*", "--output-file"), args.Value("-o*"), "a.out")}
+	l := &Link{args: args, words: linkerWords(args), objects: map[string]string{}, Output: cmp.Or(args.Value("-o", "--output=*", "--output-file"), args.Value("-o*"), "a.out")}
 	l.before, _ = os.Stat(l.Output)
 	return l
 }
 
-// Findings is called after the command has run.
+// Compiled says which object the command made of one of its sources. The object must still exist when Findings is called.
+func (l *Link) Compiled(source, object string) { l.objects[source] = object }
+
+// Findings is called after the command has run. It names a temporary object by its source.
 func (l *Link) Findings(succeeded bool) []finding.Finding {
+	var pairs []string
+	for source, object := range l.objects {
+		pairs = append(pairs, object, source)
+	}
+	findings, names := l.check(succeeded), strings.NewReplacer(pairs...)
+	for i := range findings {
+		f := &findings[i]
+		f.Position.File, f.Message = names.Replace(f.Position.File), names.Replace(f.Message)
+		for j := range f.Notes {
+			f.Notes[j].Message = names.Replace(f.Notes[j].Message)
+		}
+	}
+	return findings
+}
+
+func (l *Link) check(succeeded bool) []finding.Finding {
 	switch {
 	case !succeeded:
 		if findings := l.tooLarge(); findings != nil {
