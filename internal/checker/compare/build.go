@@ -27,9 +27,14 @@ type build struct {
 	linked  map[string]*library
 	account size.Account
 	names   *names
-	links   gpufile.ObjectLinks
+	links   gpufile.ObjectLinks[unit]
 	// linkResults are the device links whose results are still objects.
-	linkResults map[*unit]gpufile.FindInputs
+	linkResults []linkResult
+}
+
+type linkResult struct {
+	*unit
+	findInputs gpufile.FindInputs[unit]
 }
 
 // names interns symbol names and caches mangle.AcrossBuilds for them. Each name occurs once for every target of both builds.
@@ -46,7 +51,7 @@ func (n *names) of(spelled string) name {
 }
 
 func read(path string, names *names, options filewalk.Options) (*build, error) {
-	b := &build{path: path, plain: map[string]bool{}, linked: map[string]*library{}, names: names, linkResults: map[*unit]gpufile.FindInputs{}}
+	b := &build{path: path, plain: map[string]bool{}, linked: map[string]*library{}, names: names}
 	byName := map[string]*library{}
 	options.Linked = func(link, content filewalk.File) {
 		if l := byName[nameWithin(&gpufile.File{File: content}, content.Place())]; l != nil {
@@ -69,8 +74,12 @@ func read(path string, names *names, options filewalk.Options) (*build, error) {
 		}
 		return nil
 	})
-	for u, findInputs := range b.linkResults {
-		u.Inputs, _ = findInputs()
+	for _, result := range b.linkResults {
+		inputs, units, _ := result.findInputs()
+		result.Inputs = inputs
+		for _, input := range units {
+			input.LinkedInto = append(input.LinkedInto, result.FatBinary)
+		}
 	}
 	for _, l := range b.libraries {
 		if len(l.members) == 1 {
@@ -148,9 +157,9 @@ func (b *build) readFile(f *gpufile.File) (*library, error) {
 		}
 		return err
 	})
-	findInputs := b.links.Add(f)
+	findInputs := b.links.Add(f, func(n int) *unit { return reached[n] })
 	if findInputs != nil && err == nil {
-		b.linkResults[reached[0]] = findInputs
+		b.linkResults = append(b.linkResults, linkResult{reached[0], findInputs})
 	}
 	l.reach.addFile(f, b.names, reached, contents, findInputs != nil)
 	if set := f.Set(l.targets()); set != "" {

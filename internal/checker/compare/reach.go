@@ -92,7 +92,7 @@ func (r *reach) addFile(f *gpufile.File, names *names, units []*unit, contents [
 // kernelsIn returns the kernels of the code that a GPU loads from the unit, by their stable names.
 func (u *unit) kernelsIn(device string, loaded gpu.Loaded) map[string]kernel {
 	if !loaded.IsRelinked {
-		return u.kernels[loaded.Target]
+		return u.kernels[loaded.KernelsOf()]
 	}
 	kernels, chosen := map[string]kernel{}, map[*unit]string{}
 	for name, input := range u.inputsOf {

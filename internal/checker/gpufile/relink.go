@@ -35,34 +35,38 @@ func (b *FatBinary) statedImages() (images []gpu.Image) {
 }
 
 // ObjectLinks finds the inputs of a device link whose result is still an object, such as cmake_device_link.o in a static library.
-// The inputs are then objects too. Each calls a function that the result defines for it.
-type ObjectLinks struct {
-	// inputs has the relocatable fat binaries that call each function. Several builds in one folder may share a function.
-	inputs map[string][]objectInput
+// The inputs are then objects too. Each calls a function that the result defines for it. Unit is the caller's summary of a fat binary.
+type ObjectLinks[Unit any] struct {
+	// inputs has the relocatable fat binaries that call each function. All builds of one source file share a function.
+	inputs map[string][]objectInput[Unit]
 }
 
-// objectInput is a relocatable fat binary, and the archive or package in which it was met.
-type objectInput struct {
-	images    []gpu.Image
-	inPackage string
+// objectInput is a relocatable fat binary.
+type objectInput[Unit any] struct {
+	images []gpu.Image
+	// place is that of its object, as File.Place gives it.
+	place string
+	// unit is nil if the caller keeps none.
+	unit *Unit
 }
 
-// FindInputs returns the inputs of a device link, and whether all of them were met. If not, it returns none.
-type FindInputs func() (inputs gpu.LinkInputs, areComplete bool)
+// FindInputs returns the inputs of a device link and their units, and whether all of them were met. If not, it returns none.
+type FindInputs[Unit any] func() (inputs gpu.LinkInputs, units []*Unit, areComplete bool)
 
-// Add records a file's relocatable code. If the file is the result of a device link, it returns a function to call
-// once all files have been added. Otherwise it returns nil.
-func (o *ObjectLinks) Add(f *File) FindInputs {
+// Add records a file's relocatable code. unitOf takes the index of a fat binary, and may return nil.
+// If the file is the result of a device link, Add returns a function to call once all files have been added. Otherwise it returns nil.
+func (o *ObjectLinks[Unit]) Add(f *File, unitOf func(int) *Unit) FindInputs[Unit] {
 	if f.Type != Object || f.Host == nil {
 		return nil
 	}
 	if o.inputs == nil {
-		o.inputs = map[string][]objectInput{}
+		o.inputs = map[string][]objectInput[Unit]{}
 	}
-	for _, b := range f.FatBinaries {
+	place := f.Place()
+	for i, b := range f.FatBinaries {
 		if b.Role == Unlinked {
 			call := strings.Clone(b.Awaits)
-			o.inputs[call] = append(o.inputs[call], objectInput{b.statedImages(), f.Package})
+			o.inputs[call] = append(o.inputs[call], objectInput[Unit]{b.statedImages(), place, unitOf(i)})
 		}
 	}
 	var calls []string
@@ -74,27 +78,42 @@ func (o *ObjectLinks) Add(f *File) FindInputs {
 	if calls == nil || len(f.FatBinaries) != 1 {
 		return nil
 	}
-	inPackage := f.Package
-	return func() (gpu.LinkInputs, bool) { return o.inputsOf(calls, inPackage) }
+	return func() (gpu.LinkInputs, []*Unit, bool) { return o.inputsOf(calls, place) }
 }
 
-// inputsOf prefers the inputs in the result's own archive. CMake's device link also takes those of the libraries that a target uses.
-func (o *ObjectLinks) inputsOf(calls []string, inPackage string) (inputs gpu.LinkInputs, areComplete bool) {
+// inputsOf takes, of the objects that call each function, those that lie nearest to the result: in its own archive, or in its own
+// build directory. They may be in another archive, since CMake's device link also takes the libraries that a target uses.
+func (o *ObjectLinks[Unit]) inputsOf(calls []string, place string) (inputs gpu.LinkInputs, units []*Unit, areComplete bool) {
 	for _, call := range calls {
-		found := slices.DeleteFunc(slices.Clone(o.inputs[call]), func(input objectInput) bool { return input.inPackage != inPackage })
+		nearest := 0
+		for _, input := range o.inputs[call] {
+			nearest = max(nearest, sharedFolders(place, input.place))
+		}
 		// The toolkit's libcudadevrt.a joins at the host's link, with code for all of the toolkit's GPUs.
-		if len(found) == 0 && strings.Contains(call, "_cuda_device_runtime_") {
+		if strings.Contains(call, "_cuda_device_runtime_") && nearest < strings.Count(place, "/") {
 			continue
 		}
-		if len(found) == 0 {
-			found = o.inputs[call]
+		if len(o.inputs[call]) == 0 {
+			return gpu.LinkInputs{}, nil, false
 		}
-		if len(found) == 0 {
-			return gpu.LinkInputs{}, false
-		}
-		for _, input := range found {
+		for _, input := range o.inputs[call] {
+			if sharedFolders(place, input.place) < nearest {
+				continue
+			}
 			inputs.Add(input.images)
+			if input.unit != nil {
+				units = append(units, input.unit)
+			}
 		}
 	}
-	return inputs, true
+	return inputs, units, true
+}
+
+// sharedFolders counts the directories at the start of two paths that are the same.
+func sharedFolders(a, b string) int {
+	shared := 0
+	for shared < min(len(a), len(b)) && a[shared] == b[shared] {
+		shared++
+	}
+	return strings.Count(a[:shared], "/")
 }

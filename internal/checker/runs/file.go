@@ -119,6 +119,15 @@ func (f *file) join(member *file) {
 	f.Name = folder + "*" + strings.Repeat(")", max(0, strings.Count(folder, "(")-strings.Count(folder, ")")))
 }
 
+// unitOf returns the unit that stands for the fat binary with an index, or nil.
+func (f *file) unitOf(fatBinary int) *unit {
+	at := slices.IndexFunc(f.units, func(u unit) bool { return u.kind == Plain && u.sources[0].FatBinary == fatBinary })
+	if at < 0 {
+		return nil
+	}
+	return &f.units[at]
+}
+
 func (f *file) hasCode() bool { return len(f.units) > 0 || f.unread != "" }
 
 func (f *file) targets() []string {

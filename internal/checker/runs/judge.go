@@ -165,7 +165,7 @@ func sortedSet(names []string) []string {
 }
 
 func (t *tally) addMiss(u *unit, m Miss) {
-	m.Kind, m.Sources, m.Targets = u.kind, u.sources, u.Targets
+	m.Kind, m.Sources, m.Targets, m.unit = u.kind, u.sources, u.Targets, u
 	t.misses = append(t.misses, m)
 }
 

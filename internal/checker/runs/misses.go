@@ -20,6 +20,8 @@ type Miss struct {
 	HasCode bool
 	// Excuse, if set, says why the code is taken not to be used on this GPU.
 	Excuse string
+
+	unit *unit
 }
 
 // Source is a fat binary. File counts the calls of Collector.Add from 0, and FatBinary indexes those of that file.
@@ -87,5 +89,23 @@ func (c *Collector) Misses() (misses []Miss) {
 			}
 		}
 	}
-	return misses
+	return withoutRepeatsByLinks(misses)
+}
+
+// withoutRepeatsByLinks drops the miss of a device link if one of its inputs has a miss of its own, which is then the cause.
+func withoutRepeatsByLinks(misses []Miss) []Miss {
+	type key struct {
+		unit *unit
+		gpu  string
+	}
+	byUnit := map[key]Miss{}
+	for _, m := range misses {
+		byUnit[key{m.unit, m.GPU}] = m
+	}
+	return slices.DeleteFunc(misses, func(link Miss) bool {
+		return slices.ContainsFunc(link.unit.inputUnits, func(input *unit) bool {
+			cause, misses := byUnit[key{input, link.GPU}]
+			return misses && cause.Unknown == "" && (cause.Excuse == "" || link.Excuse != "")
+		})
+	})
 }

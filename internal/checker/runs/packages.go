@@ -165,6 +165,19 @@ func (p *Package) counted(among []Row, column int, isHere bool) (rows []Row) {
 	return rows
 }
 
+// linkedUnits returns the inputs of the package's device links whose results are still objects.
+func (p *Package) linkedUnits() map[*unit]bool {
+	linked := map[*unit]bool{}
+	for _, row := range p.rows {
+		for i := range row.file.units {
+			for _, input := range row.file.units[i].inputUnits {
+				linked[input] = true
+			}
+		}
+	}
+	return linked
+}
+
 func (p *Package) sumUp(column int, isHere bool) Cell {
 	first := p.rows[0].Cells[column]
 	sum := Cell{GPU: first.GPU, Product: first.Product, Runs: OtherVendor}
@@ -172,6 +185,7 @@ func (p *Package) sumUp(column int, isHere bool) Cell {
 	rows := withoutSpareImages(p.rows, column)
 	forOthers := p.filesForOtherGPUs(rows, column)
 	hasGeneralCode, mayBeMeant := p.hasGeneralCode(column), p.mayBeMeant(column)
+	isLinked := p.linkedUnits()
 	for _, row := range p.counted(rows, column, isHere) {
 		if forOthers[row.file] {
 			sum.ForOthers += max(len(row.file.units), len(row.Members))
@@ -199,7 +213,10 @@ func (p *Package) sumUp(column int, isHere bool) Cell {
 		sum.need, sum.PTX = sum.need.Max(cell.need), max(sum.PTX, cell.PTX)
 		sum.uncompressed, sum.CompatDriver = max(sum.uncompressed, cell.uncompressed), cmp.Or(sum.CompatDriver, cell.CompatDriver)
 		sum.HasTileIR = sum.HasTileIR || cell.HasTileIR
-		sum.Compiles += cell.Compiles
+		// The result of a device link already counts what must be compiled of its inputs.
+		if len(row.file.units) == 0 || !isLinked[&row.file.units[0]] {
+			sum.Compiles += cell.Compiles
+		}
 		sum.ForOthers += cell.ForOthers
 		sum.ExtrasFor = gpu.Distinct(append(sum.ExtrasFor, cell.ExtrasFor...))
 		sum.Lacks, sum.Hollow = append(sum.Lacks, cell.Lacks...), append(sum.Hollow, cell.Hollow...)

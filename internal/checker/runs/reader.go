@@ -29,9 +29,14 @@ type reader struct {
 type batch struct {
 	files []*file
 	sets  map[string]*file
-	links gpufile.ObjectLinks
+	links gpufile.ObjectLinks[unit]
 	// linkResults are the objects that hold the result of a device link.
-	linkResults map[*file]gpufile.FindInputs
+	linkResults []linkResult
+}
+
+type linkResult struct {
+	*unit
+	findInputs gpufile.FindInputs[unit]
 }
 
 // read returns the files with GPU code, and those that were named. A set of code objects is one file.
@@ -42,7 +47,7 @@ func (r *reader) read(paths []string, input filewalk.Options) []*file {
 
 func (r *reader) add(f *gpufile.File) error {
 	if r.sets == nil {
-		r.sets, r.linkResults = map[string]*file{}, map[*file]gpufile.FindInputs{}
+		r.sets = map[string]*file{}
 	}
 	r.loader.compat.add(&f.File)
 	if f.Package == "" && f.Type == gpufile.Library {
@@ -50,8 +55,8 @@ func (r *reader) add(f *gpufile.File) error {
 	}
 	read, err := r.readFile(f)
 	r.count++
-	if inputs := r.links.Add(f); inputs != nil {
-		r.linkResults[read] = inputs
+	if findInputs := r.links.Add(f, read.unitOf); findInputs != nil && len(read.units) > 0 {
+		r.linkResults = append(r.linkResults, linkResult{&read.units[0], findInputs})
 	}
 	if err != nil || !read.hasCode() && (f.Found || f.Member) {
 		return err
@@ -70,11 +75,11 @@ func (r *reader) add(f *gpufile.File) error {
 
 // finish gives each device link its inputs, and returns the files of the batch.
 func (r *reader) finish() []*file {
-	for result, findInputs := range r.linkResults {
-		for i := range result.units {
-			inputs, areComplete := findInputs()
-			u := &result.units[i]
-			u.kind, u.Inputs, u.lacksInputs = DeviceLink, inputs, !areComplete
+	for _, result := range r.linkResults {
+		inputs, units, areComplete := result.findInputs()
+		result.kind, result.Inputs, result.inputUnits, result.lacksInputs = DeviceLink, inputs, units, !areComplete
+		for _, input := range units {
+			input.LinkedInto = append(input.LinkedInto, result.FatBinary)
 		}
 	}
 	files := r.files

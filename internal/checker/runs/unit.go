@@ -30,6 +30,8 @@ type unit struct {
 	kind    Kind
 	// lacksInputs is set for a device link whose inputs are not all among the files, so that the driver's new link cannot be judged.
 	lacksInputs bool
+	// inputUnits are the inputs of a device link whose result is still an object.
+	inputUnits []*unit
 }
 
 func newUnit() *unit { return &unit{lacks: map[string][]string{}, hollow: map[string][]string{}} }

@@ -1,6 +1,9 @@
 package gpu
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+)
 
 // Image is one image of a fat binary.
 type Image struct {
@@ -17,6 +20,8 @@ type FatBinary struct {
 	Images []Image
 	// Inputs is set for the result of nvcc's device link.
 	Inputs LinkInputs
+	// LinkedInto is set for relocatable code in an object. It has the results of the device links that are known to have taken it.
+	LinkedInto []FatBinary
 }
 
 // Merge adds the images of another fat binary, for a program that chooses among the two.
@@ -60,6 +65,8 @@ type Loaded struct {
 	Images     []Image
 	// Need is the oldest driver for the images.
 	Need Need
+	// linkedFrom is set if the code is the result of a device link that took the fat binary. It is the target that the link read.
+	linkedFrom string
 }
 
 // Runs reports whether the GPU runs the code.
@@ -71,7 +78,7 @@ func (l Loaded) KernelsOf() string {
 	if l.IsRelinked {
 		return MachineCodeOf(l.Target)
 	}
-	return l.Target
+	return cmp.Or(l.linkedFrom, l.Target)
 }
 
 // Load tells which code a fat binary gives a GPU, and how: as machine code, compiled, linked again, or not at all.
@@ -100,6 +107,9 @@ func (l Loader) Load(device string, b FatBinary) Loaded {
 // choose finds the code that fits the GPU, whatever the driver's version. A new link is the last resort.
 func (l Loader) choose(device string, b FatBinary) (loaded Loaded) {
 	loaded.Target, loaded.Way = l.best(device, b.Targets)
+	if linked := l.linkedCode(device, b); linked.Way == Native && loaded.Way != Native {
+		return linked
+	}
 	if loaded.Way == Never {
 		return l.relink(device, b)
 	}

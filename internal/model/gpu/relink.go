@@ -74,3 +74,17 @@ func (l Loader) relink(device string, b FatBinary) Loaded {
 	}
 	return Loaded{Target: sum.Target, Way: WayToRun(device, sum.Target), IsRelinked: true, Images: []Image{sum}}
 }
+
+// linkedCode returns the machine code that a device link has made of relocatable code, or nothing if none fits the GPU.
+// The link has then compiled any PTX or LTO-IR, so the driver need not.
+func (l Loader) linkedCode(device string, input FatBinary) Loaded {
+	for _, result := range input.LinkedInto {
+		loaded := l.choose(device, result)
+		// nvlink also writes an image for a target that an input has nothing for, and leaves that input's kernels out.
+		if loaded.Way == Native && !loaded.IsRelinked && Links(loaded.Target, input.Targets...) {
+			loaded.linkedFrom, _ = Best(loaded.Target, input.Targets)
+			return loaded
+		}
+	}
+	return Loaded{}
+}
