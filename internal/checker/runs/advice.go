@@ -165,8 +165,11 @@ func (a adviser) allRun(device string) bool {
 	})
 }
 
-// Title names the cell's GPU as it was given.
+// Title names the cell's GPU as it was given, and adds the target if the name does not tell it from another GPU of the table.
 func (c Cell) Title() string {
+	if c.Product != "" && c.sharesProduct {
+		return c.Product + " (" + c.GPU + ")"
+	}
 	if c.Product != "" {
 		return c.Product
 	}

@@ -102,6 +102,11 @@ func (t *Table) sumUp(l *loader) {
 		if m != nil {
 			p.ignoreIntegrated()
 		}
+		for column, g := range t.GPUs {
+			p.Cells[column].sharesProduct = slices.ContainsFunc(t.GPUs, func(other gpu.GPU) bool {
+				return other.Product == g.Product && other.Target != g.Target
+			})
+		}
 		for column := range p.Cells {
 			p.Cells[column].Advice = adviser{p, m, l}.on(column)
 		}

@@ -126,6 +126,8 @@ type Cell struct {
 	failure      *failure
 	// mostlyRuns is set for a file of which the GPU runs at least nine in ten fat binaries.
 	mostlyRuns bool
+	// sharesProduct is set if another kind of GPU has the same name. rocminfo calls many "AMD Radeon Graphics".
+	sharesProduct bool
 	// misses are those of a file.
 	misses []Miss
 }
