@@ -52,7 +52,12 @@ func effectOf(word []byte, s *scanner) format.Body {
 	switch string(operation) {
 	case "": // A declaration.
 		return format.Empty
-	case "ret", "exit", "bra", "cvt", "cvta", "add", "sub", "mul", "mad", "shl", "shr", "and", "or", "not", "setp", "selp":
+	case "ret", "exit", "bra":
+		return format.Empty
+	case "add", "addc", "sub", "subc", "mul", "mul24", "mad", "mad24", "madc", "fma", "div", "rem", "abs", "neg", "min", "max",
+		"and", "or", "xor", "not", "lop3", "shl", "shr", "shf", "bfe", "bfi", "bfind", "brev", "clz", "popc", "prmt",
+		"cvt", "cvta", "set", "setp", "selp", "slct":
+		// Arithmetic changes only registers. A loop whose body is gone still computes its trip count, with max and div.
 		return format.Empty
 	case "mov":
 		// A kernel that reads the time, and stores nothing, is there to wait.
