@@ -39,6 +39,8 @@ var flagSets = []flagSet{
 	{toolchain.HIP, "-flto=thin", "k.o", "-flto=thin -fuse-ld=lld"},
 	{toolchain.HIP, "-fgpu-rdc -foffload-lto", "k.o", "-fgpu-rdc --hip-link -no-hip-rt --offload-arch=gfx906"},
 	{toolchain.CUDA, "-save-temps", "*.bc", ""},
+	// A later job reports from the saved bitcode, which must still hold the source's lines.
+	{toolchain.HIP, "-save-temps -Rpass-analysis=kernel-resource-usage", "*.bc", ""},
 	{toolchain.CUDA, "-save-temps --coverage", "*.bc", "-"},
 	{toolchain.HIP, "-ftime-trace -MJ entry.json -fsave-optimization-record", "*.json *.yaml", ""},
 }

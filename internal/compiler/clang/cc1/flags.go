@@ -41,7 +41,7 @@ var (
 	// LocationFlags make clang keep source locations in IR, though it was not asked for debug information.
 	LocationFlags = []string{
 		"-opt-record-file", "-fprofile-sample-use=*", "-coverage-notes-file*", "-coverage-data-file*",
-		"-fpseudo-probe-for-profiling", "-fmemory-profile-use=*",
+		"-fpseudo-probe-for-profiling", "-fmemory-profile-use=*", "-Rpass*",
 	}
 	// debugFlags shape debug information in ways that a survey cannot use.
 	debugFlags = []string{
