@@ -92,7 +92,7 @@ func Plan(ctx context.Context, shared *family.Command, executor action.Executor)
 		}
 		// The link, or the first source, says what nvcc has to say of the flags.
 		if len(p.Sources) == 0 && !c.args.Links() {
-			p.Log.Stderr = messages
+			p.Log = messages
 		}
 		p.Sources = append(p.Sources, source)
 	}
@@ -131,7 +131,7 @@ func (c *command) split(ctx context.Context) ([]*job, error) {
 	}
 	if reason := c.whyNotSplit(); reason != "" {
 		printed, err := c.askForSteps(ctx, c.words, hostCompiler{})
-		if _, planErr := dryrun.Parse(printed); err != nil || errors.Is(planErr, dryrun.ErrNoCUDA) {
+		if _, planErr := dryrun.Parse(printed.Stderr); err != nil || errors.Is(planErr, dryrun.ErrNoCUDA) {
 			return nil, cmp.Or(err, family.ErrNothingToAgree)
 		}
 		return nil, family.Unverifiable(reason)
@@ -167,9 +167,11 @@ func (c *command) whyNotSplit() string {
 }
 
 // askForSteps returns what nvcc prints under --dryrun. The answer depends on the host compiler, which may not be known yet.
-func (c *command) askForSteps(ctx context.Context, words []string, host hostCompiler) (string, error) {
+func (c *command) askForSteps(ctx context.Context, words []string, host hostCompiler) (family.Log, error) {
 	// nvcc 12 refuses a time trace in a dry run. It acts in nvcc itself, which runs for it later.
 	words = cmdline.Without(words, "-fdevice-time-trace")
+	// This only moves the intermediate files, and would override twincc's folder for them.
+	words = cmdline.Without(words, "-objtemp")
 	a := action.Action{Name: "plan", Args: slices.Concat([]string{c.program}, words), Env: []string{"CCACHE_DISABLE=1"}}
 	flags := strings.Fields(dryrun.Flags)
 	// Before 12.9 a dry run fails under --threads, looking for the files with its steps' messages. A script may add that flag.
@@ -187,7 +189,7 @@ func (c *command) askForSteps(ctx context.Context, words []string, host hostComp
 	} else if err == nil && result.Failed() {
 		err = family.Unverifiable(filepath.Base(c.program) + " fails under --dryrun: " + action.FirstError(result.Stderr))
 	}
-	return string(result.Stderr), err
+	return family.Log{Stdout: string(result.Stdout), Stderr: string(result.Stderr)}, err
 }
 
 // addFlags puts flags after all others of an action's nvcc. The environment reaches it whatever a script makes of its arguments.
@@ -239,9 +241,9 @@ func searched(program, path string) []string {
 }
 
 // plan decides how a source is compiled. It also returns what nvcc said of the command.
-func (j *job) plan(ctx context.Context, alone bool) (family.Source, string, error) {
+func (j *job) plan(ctx context.Context, alone bool) (family.Source, family.Log, error) {
 	if !j.mayBeCUDA(j.source) {
-		return j.whole(family.ErrNothingToAgree), "", nil
+		return j.whole(family.ErrNothingToAgree), family.Log{}, nil
 	}
 	words := j.words
 	if j.args.Links() {
@@ -251,27 +253,27 @@ func (j *job) plan(ctx context.Context, alone bool) (family.Source, string, erro
 	switch {
 	case family.LeavesToCompiler(err) && j.args.IsCUDA(j.source):
 		// If the command is wrong, nvcc says so best. If it compiles all the same, the user must hear that twincc could not follow.
-		return j.whole(err), "", nil
+		return j.whole(err), family.Log{}, nil
 	case family.LeavesToCompiler(err):
-		return family.Source{}, "", family.ErrNothingToAgree
+		return family.Source{}, family.Log{}, family.ErrNothingToAgree
 	case err != nil:
-		return family.Source{}, "", err
+		return family.Source{}, family.Log{}, err
 	}
-	p, err := dryrun.Parse(printed)
+	p, err := dryrun.Parse(printed.Stderr)
 	switch {
 	case errors.Is(err, dryrun.ErrNoCUDA) && j.args.IsCUDA(j.source):
 		err = errors.New("twincc finds no steps in what " + filepath.Base(j.program) + " prints under --dryrun")
 	case errors.Is(err, dryrun.ErrNoCUDA) && alone:
-		return family.Source{}, "", family.ErrNothingToAgree
+		return family.Source{}, family.Log{}, family.ErrNothingToAgree
 	case errors.Is(err, dryrun.ErrNoCUDA):
 		err = family.ErrNothingToAgree
 	case err == nil && j.args.Has("-cuda"):
 		err = errors.New("-cuda asks for C++ and not for an object")
 	case err == nil && p.Host != nil && p.Host.Compile.Has("-fsyntax-only"):
-		return family.Source{}, "", family.ErrNothingToAgree
+		return family.Source{}, family.Log{}, family.ErrNothingToAgree
 	}
 	if err != nil {
-		return j.whole(err), "", nil
+		return j.whole(err), family.Log{}, nil
 	}
 	located := map[string]string{}
 	for _, step := range p.Steps() {
@@ -283,7 +285,7 @@ func (j *job) plan(ctx context.Context, alone bool) (family.Source, string, erro
 	if j.compiler.command == nil {
 		j.compiler, err = j.askHostCompiler(ctx, p)
 		if err != nil {
-			return family.Source{}, "", err
+			return family.Source{}, family.Log{}, err
 		}
 		// nvcc puts the host compiler's version into its steps, and the cached answer may be for another compiler behind the wrapper.
 		if j.compiler.isWrapper && !j.isScript {
@@ -294,7 +296,8 @@ func (j *job) plan(ctx context.Context, alone bool) (family.Source, string, erro
 	if !j.args.Links() {
 		j.output = p.Output
 	}
-	messages := dryrun.Messages(printed)
+	// A script may print its own warnings on standard output, as Kokkos's does.
+	messages := family.Log{Stdout: printed.Stdout, Stderr: dryrun.Messages(printed.Stderr)}
 	source, err := j.sourceFor(p, messages)
 	return source, messages, err
 }
@@ -305,6 +308,9 @@ func (j *job) driverFlag(p *dryrun.Plan) string {
 		if j.args.Has(flag) {
 			return flag
 		}
+	}
+	if j.keepsBesideObject() {
+		return "--objdir-as-tempdir"
 	}
 	// The host compiler prints its own command, to which twincc would have added.
 	if p.Devices[0].Preprocess.Has("-v", "--verbose") {
@@ -318,6 +324,9 @@ func (j *job) driverFlag(p *dryrun.Plan) string {
 	}
 	return ""
 }
+
+// keepsBesideObject reports whether the user wants the intermediate files under the names that nvcc derives from the object's.
+func (c *command) keepsBesideObject() bool { return c.args.Keeps() && c.args.Has("-objtemp") }
 
 func (c *command) link(ctx context.Context, jobs []*job) (family.Log, error) {
 	var objects []string

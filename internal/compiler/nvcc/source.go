@@ -13,7 +13,7 @@ import (
 )
 
 // sourceFor describes a source whose steps twincc runs itself. The messages are those that nvcc gave with the plan.
-func (j *job) sourceFor(p *dryrun.Plan, messages string) (family.Source, error) {
+func (j *job) sourceFor(p *dryrun.Plan, messages family.Log) (family.Source, error) {
 	source := family.Source{
 		Path: j.source, Output: j.output,
 		Flags: []string{j.basis().Output},

@@ -61,7 +61,7 @@ func newUnit(j *job, p *dryrun.Plan, work family.Work) *unit {
 		return f.Tool == toolchain.HostCompiler
 	})
 	t.journal.hasThreads = j.args.Has("-t") && j.args.Value("-t") != "1"
-	if j.args.Keeps() && !j.Explaining {
+	if j.args.Keeps() && !j.keepsBesideObject() && !j.Explaining {
 		t.journal.keepIn = cmp.Or(j.args.Value("-keep-dir"), j.args.Value("-odir"), ".")
 	}
 	u := &unit{tools: t, respelled: map[string]string{}}

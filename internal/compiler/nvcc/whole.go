@@ -17,7 +17,7 @@ import (
 // whole describes a source that only nvcc itself can compile, for a reason.
 func (j *job) whole(reason error) family.Source {
 	hasSides := !errors.Is(reason, family.ErrNothingToAgree)
-	source := family.Source{Path: j.source, Output: j.output, NoSteps: family.ErrNothingToAgree, Compile: j.compileWhole(hasSides, "")}
+	source := family.Source{Path: j.source, Output: j.output, NoSteps: family.ErrNothingToAgree, Compile: j.compileWhole(hasSides, family.Log{})}
 	source.MessagesInAnyOrder = j.args.Has("-t")
 	source.CompilerOwnsOutput = true
 	if hasSides && !j.args.DeviceOnly() {
@@ -27,7 +27,7 @@ func (j *job) whole(reason error) family.Source {
 }
 
 // compileWhole returns a source's Compile. The plan has already passed on what nvcc says of the flags.
-func (j *job) compileWhole(isCUDA bool, alreadySaid string) func(context.Context, family.Work, family.Purpose) ([]byte, family.Log, error) {
+func (j *job) compileWhole(isCUDA bool, alreadySaid family.Log) func(context.Context, family.Work, family.Purpose) ([]byte, family.Log, error) {
 	compile := func(ctx context.Context, exec action.Executor, flags []string) ([]byte, family.Log, error) {
 		a := action.Action{Name: "nvcc", Args: slices.Concat([]string{j.program}, j.words)}
 		j.addFlags(&a, flags)
@@ -35,7 +35,8 @@ func (j *job) compileWhole(isCUDA bool, alreadySaid string) func(context.Context
 			return nil, family.Log{}, err
 		}
 		log, err := family.RunDriver(ctx, exec, a)
-		log.Stderr = strings.TrimPrefix(log.Stderr, alreadySaid)
+		log.Stdout = strings.TrimPrefix(log.Stdout, alreadySaid.Stdout)
+		log.Stderr = strings.TrimPrefix(log.Stderr, alreadySaid.Stderr)
 		// What nvcc wrote to /dev/stdout is in the log, and a pipe or a device cannot be read back.
 		if err != nil || atomicfile.IsStream(j.output) {
 			return nil, log, err
@@ -68,9 +69,9 @@ func (j *job) reproducibleFlags() ([]string, error) {
 	if !j.args.Has("-frandom-seed") {
 		flags = append(flags, "--frandom-seed="+id)
 	}
-	// Kept files have no random names.
+	// Kept files have no random names, nor have those that are named after the object.
 	folder := j.Temp.Path("")
-	if j.args.Keeps() || j.args.Has("-keep-dir") || strings.ContainsAny(folder, cmdline.SpecialCharacters) {
+	if j.args.Keeps() || j.args.Has("-keep-dir", "-objtemp") || strings.ContainsAny(folder, cmdline.SpecialCharacters) {
 		return flags, nil
 	}
 	return append(flags, "--keep", "--keep-dir", folder, "-Xcompiler", "-fdebug-prefix-map="+folder+"=."), os.MkdirAll(folder, 0o700)
