@@ -4,6 +4,7 @@ package versions
 import (
 	"flag"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -69,6 +70,9 @@ func TestReleases(t *testing.T) {
 			b.checkLaunches()
 			if r.name == "nvcc 12.6" {
 				b.checkMistranslatedInstance()
+			}
+			if r.name == "clang 23." && r.language.Name == toolchain.HIP.Name {
+				b.checkProfiling()
 			}
 		})
 	}
@@ -160,5 +164,21 @@ func (b builder) checkMistranslatedInstance() {
 	said, err := b.env.Command(b.dir, "twincc", args...).CombinedOutput()
 	if err == nil || strings.Count(string(said), "error: ") != 1 || !strings.Contains(string(said), "the source does not name this instance") {
 		b.t.Errorf("want one refusal, got %v:\n%s", err, said)
+	}
+}
+
+// checkProfiling is for a release whose HIP host registers the GPUs' profile data, under names that hold the unit id.
+func (b builder) checkProfiling() {
+	// The GPU's part of the profiling runtime is in no package.
+	const withoutRuntime = "-Xoffload-linker --unresolved-symbols=ignore-all"
+	source := []string{"-O1", "-nogpuinc", "-include", b.fromRoot("internal/testkit/oracle/runtime/lean.h"), "-x", "hip", "-c", b.fromRoot("test/versions/testdata/profiled.cu")}
+	for _, flags := range []string{"-Xarch_host -fprofile-instr-generate", "-fprofile-generate -fgpu-rdc", "-fprofile-generate " + withoutRuntime} {
+		b.run("env", slices.Concat([]string{"TWINCC_VERIFY=1", "twincc"}, b.command(strings.Fields(flags)...), source, []string{"-o", "p.o"})...)
+		b.run("twincc", "check", "p.o")
+	}
+	// The last object has the tables on both sides.
+	names := regexp.MustCompile(`(?:__hip_cuid|__llvm_profile_sections|__llvm_prf_nm)_([0-9a-f]{16})`).FindAllStringSubmatch(b.run("strings", "p.o"), -1)
+	if len(names) < 3 || slices.ContainsFunc(names, func(name []string) bool { return name[1] != names[0][1] }) {
+		b.t.Errorf("want one unit id on both sides, got %q", names)
 	}
 }

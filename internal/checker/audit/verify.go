@@ -59,6 +59,9 @@ func (c *fileCheck) verify(b *gpufile.FatBinary, shadows map[uint64]uint64) (out
 	link := linkInputs{inputs: b.Inputs, read: map[*hostcode.Module]*deviceCode{}}
 	host := &entity.Side{}
 	for _, r := range b.Registrations {
+		if mangle.IsProfileData(r.Name) {
+			continue
+		}
 		reason := code.unread
 		if len(images) == 0 {
 			reason = gpufile.ExternalCode

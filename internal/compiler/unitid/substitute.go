@@ -3,6 +3,8 @@ package unitid
 import (
 	"bytes"
 	"slices"
+
+	"github.com/twincc/twincc/internal/model/mangle"
 )
 
 // suffixMarks are what clang puts before the id in a name.
@@ -18,10 +20,17 @@ func Substitute(ir []byte, id string) []byte {
 		}
 		at += found
 		isMarked := slices.ContainsFunc(suffixMarks, func(mark string) bool { return bytes.HasSuffix(ir[:at], []byte(mark)) })
-		if isMarked && !isInUserString(ir, at) {
+		if (isMarked || isInProfileName(ir, at)) && !isInUserString(ir, at) {
 			copy(ir[at:], id)
 		}
 	}
+}
+
+// isInProfileName reports whether an offset is in the name of LLVM's profile data, or in the string from which a GPU's optimizer makes such names.
+func isInProfileName(ir []byte, at int) bool {
+	line := ir[bytes.LastIndexByte(ir[:at], '\n')+1 : at]
+	name := line[bytes.LastIndexAny(line, `@" `)+1:]
+	return mangle.IsProfileData(string(name)) || bytes.HasPrefix(line, []byte("@__llvm_prf_nm_postfix "))
 }
 
 // isInUserString reports whether an offset is in a string constant that holds more than a symbol's name.

@@ -18,6 +18,9 @@ var (
 // coverageRecord begins the name of each of clang's records for -fcoverage-mapping. For a static function, a hash of its file's name follows.
 const coverageRecord = "__covrec_"
 
+// profileRegistrar and the unit id name a function that clang 23 adds to relocatable HIP code. It is instrumented like any other.
+const profileRegistrar = "__llvm_profile_register_shadow."
+
 func withoutCoverageRecords(names []fact) []fact {
 	return slices.DeleteFunc(slices.Clone(names), func(f fact) bool { return strings.HasPrefix(f.label, coverageRecord) })
 }
@@ -31,9 +34,9 @@ func isInstrumentedByNVCC(object []byte, f facts, prefixes []string) bool {
 }
 
 // instrumentedData compares the data of such objects. Where a section differs, it compares the program's own variables.
-func (c *comparison) instrumentedData(where string, ours, theirs facts) {
+func (c *comparison) instrumentedData(where string, ours, theirs facts, recorded string) {
 	if sections := lacking(ours.data, theirs.data); sections != "" {
-		c.leftOut = append(c.leftOut, "all but the named variables in "+sections+", where the host's instrumentation records nvcc's temporary names or the time")
+		c.leftOut = append(c.leftOut, "all but the named variables in "+sections+", where the host's instrumentation records "+recorded)
 	}
 	// Names that begin with two underscores are the instrumentation's and nvcc's.
 	own := slices.DeleteFunc(slices.Clone(theirs.values), func(f fact) bool { return strings.HasPrefix(f.label, "__") })

@@ -174,7 +174,9 @@ func (c *comparison) unrepaired(where string, plain []byte, ours, theirs facts) 
 	case bytes.Contains(plain, []byte("__omp_offloading_")):
 		// OpenMP's tables hold the lengths of names, in which twincc replaces an inode.
 	case hasTemporaryNames:
-		c.instrumentedData(where, ours, theirs)
+		c.instrumentedData(where, ours, theirs, "nvcc's temporary names or the time")
+	case bytes.Contains(plain, []byte(profileRegistrar)):
+		c.instrumentedData(where, ours, theirs, "a hash of the unit id")
 	default:
 		c.lacks(where, ours.data, theirs.data, "has other data in")
 	}

@@ -2,6 +2,7 @@ package mangle
 
 import (
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -67,6 +68,15 @@ func UnitIDOfMarker(symbol string) (id string, ok bool) {
 		return id, true
 	}
 	return strings.CutPrefix(symbol, wrapperPrefix)
+}
+
+// IsProfileData reports whether a name is that of a counter or table which LLVM adds for coverage or profiling.
+// Since clang 23 a HIP host registers those of the GPUs. They are no part of the source: the optimizer makes them, and
+// only if the GPU's code is instrumented too. The profiling runtime does without those that are missing.
+func IsProfileData(name string) bool {
+	return slices.ContainsFunc([]string{"__llvm_profile_", "__llvm_prf_", "__profd_", "__profc_"}, func(prefix string) bool {
+		return strings.HasPrefix(name, prefix)
+	})
 }
 
 // withoutUnitID removes clang's suffix or nvcc's prefix.

@@ -34,6 +34,7 @@ var volatileParts = sync.OnceValue(func() []volatilePart {
 		{UnitID, HIPUnitPrefix, regexp.MustCompile(HIPUnitPrefix + "[0-9a-f]*"), HIPUnitPrefix},
 		{UnitID, "__hip_fatbin_", regexp.MustCompile(`__hip_fatbin_[0-9a-f]{8,}`), "__hip_fatbin_"},
 		{UnitID, "__hip_gpubin_handle_", regexp.MustCompile(`__hip_gpubin_handle_[0-9a-f]{8,}`), "__hip_gpubin_handle_"},
+		{UnitID, "__llvm_pr", regexp.MustCompile(`__llvm_pr[a-z_]+_[0-9a-f]{8,}`), "__llvm_profile"},
 		{UnitID, "____", regexp.MustCompile(`^(uid)?[0-9a-f]{8,}____`), ""},
 	}
 })

@@ -3,6 +3,7 @@
 package survey
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/twincc/twincc/internal/format/llvmir"
@@ -54,7 +55,7 @@ func Read(module *llvmir.Module, target string, locate Locate) *Pass {
 
 // addRegistered adds a host module's registrations, each with the global that describes it.
 func (p *Pass) addRegistered(module *llvmir.Module, described func(registration) *llvmir.Global) {
-	registered := registrations(module)
+	registered := slices.DeleteFunc(registrations(module), func(r registration) bool { return mangle.IsProfileData(r.name) })
 	untouched := untouchedShadows(module, registered)
 	for _, r := range registered {
 		g := described(r)
