@@ -15,6 +15,8 @@ type file struct {
 	filewalk.File
 	size     int
 	isObject bool
+	// soname is a shared library's own name, which it keeps when the file gets another.
+	soname string
 	// isExtensionModule is set for a library that Python can import.
 	isExtensionModule bool
 	units             []unit
@@ -47,6 +49,9 @@ func (r *reader) readFile(f *gpufile.File) (*file, error) {
 	})
 	read := &file{File: f.File, size: len(f.Data), isObject: f.Type == gpufile.Object, extras: unit{kind: Extras}}
 	read.Data, read.isExtensionModule = nil, isExtensionModule(f)
+	if f.Host != nil && f.Host.File != nil {
+		read.soname = strings.Clone(f.Host.File.Soname())
+	}
 	contents := make([]gpufile.Content, len(units))
 	for i, b := range f.FatBinaries {
 		switch u := units[i]; {

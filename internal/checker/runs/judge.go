@@ -1,6 +1,7 @@
 package runs
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -124,7 +125,7 @@ func (l *loader) judge(f *file, device string) Cell {
 		}
 	}
 	t.total = len(units)
-	for i, isForOthers := range gpu.ForOtherGPUs(device, f.Name, builtFor) {
+	for i, isForOthers := range gpu.ForOtherGPUs(device, cmp.Or(f.soname, f.Name), builtFor) {
 		u, loaded := units[i], loads[i]
 		if isForOthers {
 			t.ForOthers++
