@@ -120,7 +120,7 @@ func (c Change) String() string {
 	if c.IsFolder {
 		return fmt.Sprintf("a header appeared in %s or left it", c.Path)
 	}
-	return c.Path + " changed"
+	return strings.TrimPrefix(c.Path, "./") + " changed"
 }
 
 // Changes lists up to limit differences between a snapshot and the disk.

@@ -78,14 +78,19 @@ func (st *Store) Diagnose(b Build) (why reason.Reason, changes []inputs.Change) 
 }
 
 func reasonOf(changes []inputs.Change, source string) reason.Reason {
+	// Two sides may have recorded one file as a.h and as ./a.h.
+	texts := map[string]bool{}
+	for _, change := range changes {
+		texts[change.String()] = true
+	}
 	why := reason.Reason{Kind: reason.HeaderChanged, Text: changes[0].String()}
 	if path, _ := filepath.Abs(changes[0].Path); path == source {
 		why.Kind = reason.SourceChanged
 	} else if changes[0].IsFolder {
 		why.Kind = reason.HeaderAppeared
 	}
-	if len(changes) > 1 {
-		why.Text += fmt.Sprintf(", and %d more", len(changes)-1)
+	if len(texts) > 1 {
+		why.Text += fmt.Sprintf(", and %d more", len(texts)-1)
 	}
 	return why
 }
