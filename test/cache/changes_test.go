@@ -2,6 +2,7 @@ package cache
 
 import (
 	"os"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -317,6 +318,51 @@ func TestMapOfAFolderAboveTwoCheckouts(t *testing.T) {
 		p.write("second/value.h", valueHeader("1"))
 		if object, said := p.build(); object != p.uncached() {
 			t.Fatalf("the object depends on the cache\n%s", said)
+		}
+	}
+}
+
+// The object depends on the checkout's path and does not hold it: __FILE__ has what a map leaves of it, and a unit id its hash.
+func TestCheckoutPathInAnotherForm(t *testing.T) {
+	t.Parallel()
+	p := newProject(t)
+	above := p.dir
+	common := slices.Concat(p.flags, []string{"-fgpu-rdc"})
+	for flag, code := range map[string]string{
+		"-fmacro-prefix-map=" + above + "=.": "#include <assert.h>\nvoid f(int x) { assert(x); }\n",
+		"-cuid=CHECKOUT/k.cu":                "static __attribute__((device)) int v;\nvoid *f() { return &v; }\n",
+	} {
+		var objects []string
+		for _, checkout := range []string{"/one", "/two"} {
+			p.dir = above + checkout
+			p.flags = slices.Concat(common, []string{"-I" + p.dir, strings.ReplaceAll(flag, "CHECKOUT", p.dir)})
+			p.write("code.h", code)
+			p.write("k.cu", "#include <code.h>\n")
+			object, _ := p.build()
+			objects = append(objects, object)
+		}
+		if objects[0] == objects[1] {
+			t.Errorf("under %s, the second checkout got the first one's object", flag)
+		}
+	}
+}
+
+// Without --rocm-path, clang's driver takes the newest release that is installed.
+func TestNewerROCmBesideTheOld(t *testing.T) {
+	t.Parallel()
+	p := newProject(t)
+	p.env = p.env.With("ROCM_PATH", "").With("HIP_PATH", "")
+	p.flags = []string{"-x", "hip", "--offload-arch=gfx90a", "--sysroot=" + p.path("root"), "-nogpulib", "-nobuiltininc", "-c"}
+	p.write("k.cu", "const char *release = RELEASE;\n")
+	for _, minor := range []string{"1", "2"} {
+		release := "root/opt/rocm-6." + minor + ".0"
+		p.write(release+"/share/hip/version", "HIP_VERSION_MAJOR=6\nHIP_VERSION_MINOR="+minor+"\nHIP_VERSION_PATCH=0\n")
+		p.write(release+"/include/__clang_hip_runtime_wrapper.h", `#define RELEASE "release `+minor+`"`)
+		p.build()
+		object, said := p.build()
+		p.expect(said, "cache hit")
+		if !strings.Contains(object, "release "+minor) {
+			t.Fatalf("the object is not of release %s", minor)
 		}
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/twincc/twincc/internal/compiler/clang/cc1"
 	"github.com/twincc/twincc/internal/compiler/clang/plan"
@@ -49,7 +50,9 @@ func (p *planner) flags(planned *plan.Unit, ordinal int) []string {
 	if p.links {
 		flags = append(flags, fmt.Sprint("link ", ordinal, " ", p.Args.Value("-o*")))
 	}
-	if hidesPaths(planned) {
+	// Clang hashes the user's -cuid, which may be a path. With no id at all, it hashes the identity of the source file.
+	id := planned.Jobs[planned.Host].Value("-cuid=*")
+	if hidesPaths(planned) || !p.Args.DerivesID() && (id == "" || strings.Contains(id, "/")) {
 		// The cache would take a plain path for one that moves with the checkout.
 		folder, _ := os.Getwd()
 		flags = append(flags, fmt.Sprintf("folder %x", sha256.Sum256([]byte(folder))))

@@ -14,6 +14,10 @@ import (
 	"github.com/twincc/twincc/internal/compiler/family"
 )
 
+// installationPlaces are where the driver looks for a toolkit or a GCC that the command does not name, below the system root.
+// It takes the newest /opt/rocm-VERSION, and prefers each of these to the distribution's own in /usr.
+var installationPlaces = []string{"/opt", "/opt/rocm", "/opt/rh", "/usr/local/cuda", "/usr/local/include/hip"}
+
 // watched lists the paths that could change the jobs which clang's driver plans, if they were edited, created or removed.
 // It lists none if the driver may have read files that twincc cannot name, and the driver is then asked each time.
 func watched(command []string, answer string) []string {
@@ -46,6 +50,9 @@ func watched(command []string, answer string) []string {
 			if installation, _, isGCC := strings.Cut(folder, "/../../../"); isGCC {
 				paths = append(paths, filepath.Dir(installation))
 			}
+		}
+		for _, place := range installationPlaces {
+			paths = append(paths, job.Value("-isysroot")+place)
 		}
 		// It is the driver that gives this warning.
 		if job.Has("-Wmissing-include-dirs", "-Werror=missing-include-dirs", "-Weverything") {

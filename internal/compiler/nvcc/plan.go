@@ -281,6 +281,8 @@ func (j *job) plan(ctx context.Context, alone bool) (family.Source, family.Log, 
 			located[step[0]] = locate(step[0], p)
 		}
 		step[0] = located[step[0]]
+		// nvcc gives the real path here. Behind a symbolic link, the cache would not see that it lies in the checkout.
+		copy(step, step.Set("--orig_src_path_name", p.Source))
 	}
 	if j.compiler.command == nil {
 		j.compiler, err = j.askHostCompiler(ctx, p)

@@ -105,7 +105,7 @@ func (t *tools) preprocessor(step dryrun.Step, side string) action.Action {
 
 // frontEnd describes cudafe++ or cicc. They read the module id from a file, and not from each other, so all can run at once.
 func (t *tools) frontEnd(step dryrun.Step, text, side string) action.Action {
-	step = staged(step).Without("--gen_module_id_file").Set("--orig_src_path_name", t.source)
+	step = staged(step).Without("--gen_module_id_file")
 	a := action.Action{
 		Name: "front end " + side, Side: side, Kind: action.FrontEnd, Args: step, Outputs: []string{step.Output()}, Scope: action.Anywhere,
 		Inputs: []action.File{{Path: step.Input(), Data: spill.AsBytes(text)}, {Path: step.Value(dryrun.ModuleIDFlag), Data: []byte(t.moduleID)}},

@@ -226,6 +226,28 @@ func TestWhatDoesNotMatterHits(t *testing.T) {
 	w.expect("file", "")
 }
 
+func TestAbsoluteIncludeStaysWithItsCheckout(t *testing.T) {
+	w := newWorld(t)
+	first, _ := os.Getwd()
+	w.change = func(a *action.Action) { a.Reads.Source.Macros = []string{`CONFIG="` + first + `/second/h.h"`} }
+	w.expect("ran", "")
+	w.expect("file", "")
+	w.checkOut()
+	w.expect("ran", "")
+}
+
+func TestOnlyPathsThatBeginWithTheCheckoutMove(t *testing.T) {
+	for flag, want := range map[string]string{
+		"/src": "@", "-I/src/include": "-I@/include", "-isystem/src": "-isystem@", "-I/src/lib/src/x": "-I@/lib/src/x", "-I/src/src": "-I@/src",
+		"-ffile-prefix-map=/src=.": "-ffile-prefix-map=@=.", "CPATH=/src/a:/src/b": "CPATH=@/a:@/b",
+		"-I/usr/src/x": "-I/usr/src/x", "-Ilib/src/x": "-Ilib/src/x", "../src/k.cu": "../src/k.cu", "/src2/x": "/src2/x",
+	} {
+		if got := strings.ReplaceAll(withoutCheckout(flag, "/src"), "\x00", "@"); got != want {
+			t.Errorf("%s became %s, want %s", flag, got, want)
+		}
+	}
+}
+
 func TestActionHitsWhereItsFileDoesNot(t *testing.T) {
 	w := newWorld(t)
 	w.expect("ran", "")

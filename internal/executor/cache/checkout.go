@@ -26,6 +26,43 @@ func CheckoutOf(source string) string {
 	return ""
 }
 
+// joinedPathFlags are the flags that take a path with nothing between.
+var joinedPathFlags = []string{"-I", "-L", "-B", "-o", "-isystem", "-iquote", "-idirafter", "-isysroot", "-include", "-imacros"}
+
+// withoutCheckout puts a zero byte in the place of the checkout, in each of a flag's paths that begins with it.
+// A path that only has it further in, as /usr/src/lib has /src, does not move with the checkout.
+func withoutCheckout(flag, checkout string) string {
+	key := ""
+	for {
+		before, after, found := strings.Cut(flag, checkout)
+		key, flag = key+before, after
+		if !found {
+			return key
+		}
+		start := key[strings.LastIndexAny(key, "=,: ")+1:]
+		beginsPath := start == "" || slices.Contains(joinedPathFlags, start)
+		if beginsPath && (after == "" || after[0] == '/' || after[0] == '=') {
+			key += "\x00"
+		} else {
+			key += checkout
+		}
+	}
+}
+
+// includesByCheckoutPath reports whether a file or a macro may name one of the checkout's headers by its absolute path.
+// In another checkout, that name would still lead to this one.
+func (s *Source) includesByCheckoutPath(snapshots []*inputs.Snapshot) bool {
+	return slices.ContainsFunc(snapshots, func(snapshot *inputs.Snapshot) bool {
+		return slices.ContainsFunc(snapshot.AbsoluteNames, func(name string) bool { return strings.HasPrefix(name, s.checkout+"/") })
+	})
+}
+
+// mapsPartOfCheckout reports whether a prefix map replaces only the start of the checkout's path, as -ffile-prefix-map=$HOME=. does.
+// __FILE__ then holds the rest of that path, which a search for the whole of it would not find.
+func (s *Source) mapsPartOfCheckout() bool {
+	return slices.ContainsFunc(s.MappedFolders, func(folder string) bool { return folder != s.checkout && strings.HasPrefix(s.checkout, folder) })
+}
+
 // holdsText reports whether an output holds a text, perhaps in a compressed section, as under -gz.
 func holdsText(output []byte, text string) bool {
 	if bytes.Contains(output, []byte(text)) {

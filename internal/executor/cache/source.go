@@ -156,9 +156,8 @@ func (s *Source) query(bound bool) store.Query {
 	key.Flags = slices.Clone(key.Flags)
 	for i, flag := range key.Flags {
 		// A path in a macro is part of the program.
-		if !strings.HasPrefix(flag, "-D") && (i == 0 || key.Flags[i-1] != "-D") && strings.Contains(flag, s.checkout) {
-			flag = strings.NewReplacer(s.checkout+"/", "\x00/", s.checkout+"=", "\x00=").Replace(flag + "=")
-			key.Flags[i] = flag[:len(flag)-1]
+		if !strings.HasPrefix(flag, "-D") && (i == 0 || key.Flags[i-1] != "-D") {
+			key.Flags[i] = withoutCheckout(flag, s.checkout)
 		}
 	}
 	return store.Query{Key: store.KeyOf(key), Scope: store.Shared, Root: s.checkout}
@@ -198,7 +197,8 @@ func (s *Source) store(o Outcome) {
 	if failure != nil {
 		return
 	}
-	bound := s.holdsCheckout || holdsText(o.Output, s.checkout) || s.mayMeasurePaths(all)
+	bound := s.holdsCheckout || s.mapsPartOfCheckout() || holdsText(o.Output, s.checkout) ||
+		s.includesByCheckoutPath(all) || s.mayMeasurePaths(all)
 	s.Remember(s.Build, s.Add(s.query(bound), inputs.Merge(all), storedOutcome{o, s.fullCost, s.locale}), reason.Reason{})
 	if bound && s.checkout != "" {
 		folder, _ := os.Getwd()

@@ -68,6 +68,10 @@ func (d *Disk) RecordCompile(c Compile) (*Snapshot, error) {
 	}
 	for _, name := range d.Sought(c) {
 		if filepath.IsAbs(name) {
+			// A path that is a flag's operand moves with the checkout.
+			if !slices.Contains(c.Names, name) {
+				s.AbsoluteNames = append(s.AbsoluteNames, name)
+			}
 			roots[filepath.Dir(name)], name = true, filepath.Base(name)
 		}
 		names.add(name)

@@ -46,8 +46,6 @@ func scan(data []byte) facts {
 	if f.UsesClock && source.Mentions("__TIMESTAMP__") {
 		f.Uncacheable = "uses the date or time at which it was last changed"
 	}
-	// In another checkout, an absolute name would still lead to this one.
-	f.UsesOwnPath = f.UsesOwnPath || slices.ContainsFunc(f.Headers, func(name string) bool { return len(name) > 1 && name[0] == '/' })
 	return f
 }
 

@@ -29,6 +29,8 @@ type Snapshot struct {
 	Duplicates []Duplicates
 	// Macros is for the checks of a compile that begins with these files. It says nothing about the disk.
 	Macros Macros
+	// AbsoluteNames are the absolute paths by which its files or macros may include a header.
+	AbsoluteNames []string
 }
 
 // Duplicates are two paths with equal contents, and whether they lead to the same file.
@@ -56,7 +58,7 @@ func (s *Snapshot) ID() Digest {
 		}
 		hash.Write([]byte{0})
 	}
-	fmt.Fprint(hash, s.Duplicates, s.Macros)
+	fmt.Fprint(hash, s.Duplicates, s.Macros, s.AbsoluteNames)
 	hash.Write([]byte(strings.Join(s.Names, "\x00")))
 	return Digest(hash.Sum(nil))
 }
