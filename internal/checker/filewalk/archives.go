@@ -121,6 +121,7 @@ func (w *walker) ar(f File) error {
 	}
 	for _, m := range members {
 		inner := f.member(m.Name, m.Data)
+		inner.StaticLibrary = f.Name
 		switch {
 		case !w.admits(f, inner):
 		case !m.Thin:

@@ -26,6 +26,8 @@ type File struct {
 	Found bool
 	// Package is the name of the outermost file, if the data had to be taken out of one.
 	Package string
+	// StaticLibrary is the name of the ar archive that the file is a member of, if any.
+	StaticLibrary string
 	// Packages counts the wheels, tar files and the like that lie around the file.
 	Packages int
 	// Path is the place within the innermost archive, or with no Package the real path on disk.

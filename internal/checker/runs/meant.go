@@ -15,9 +15,9 @@ func (p *Package) mayBeMeant(column int) func(Row) bool {
 	return func(row Row) bool {
 		switch cell := row.Cells[column]; cell.Runs {
 		case No:
-			return packageChooses || gpu.AreSpecific(row.Targets) || choosingArchives()[archiveOf(row)]
+			return packageChooses || gpu.AreSpecific(row.Targets) || choosingArchives()[row.file.StaticLibrary]
 		case Partly:
-			return packageChooses || cell.mostlyRuns || !passesOnSomeGPU(row) || choosingArchives()[archiveOf(row)]
+			return packageChooses || cell.mostlyRuns || !passesOnSomeGPU(row) || choosingArchives()[row.file.StaticLibrary]
 		}
 		return false
 	}
@@ -37,7 +37,7 @@ func passesOnSomeGPU(row Row) bool {
 func (p *Package) archivesThatMustChoose(column int) map[string]bool {
 	units, running := map[string][]unit{}, map[string]int{}
 	for _, row := range p.rows {
-		archive, verdict := archiveOf(row), row.Cells[column].Runs
+		archive, verdict := row.file.StaticLibrary, row.Cells[column].Runs
 		if archive == "" || verdict == OtherVendor {
 			continue
 		}

@@ -80,7 +80,7 @@ func (c *Collector) Misses() (misses []Miss) {
 				m.GPU = cell.GPU
 				switch {
 				case counts || m.Excuse != "" || m.Kind == Extras:
-				case archiveOf(row) != "":
+				case row.file.StaticLibrary != "":
 					m.Excuse = archiveChooses
 				default:
 					m.Excuse = packageChooses

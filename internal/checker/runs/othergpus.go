@@ -3,7 +3,6 @@ package runs
 import (
 	"regexp"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/twincc/twincc/internal/model/gpu"
@@ -25,7 +24,7 @@ func (p *Package) filesForOtherGPUs(rows []Row, column int) map[*file]bool {
 func membersForOtherGPUs(rows []Row, column int, device string) map[*file]bool {
 	members, targets := map[string][]*file{}, map[string][][]string{}
 	for _, row := range rows {
-		archive := archiveOf(row)
+		archive := row.file.StaticLibrary
 		if archive == "" || row.Cells[column].Runs == OtherVendor {
 			continue
 		}
@@ -44,21 +43,12 @@ func membersForOtherGPUs(rows []Row, column int, device string) map[*file]bool {
 	return unneeded
 }
 
-// archiveOf returns the static library that a row is a member of, or "".
-func archiveOf(row Row) string {
-	end := strings.LastIndex(row.File, ".a(")
-	if end < 0 {
-		return ""
-	}
-	return row.File[:end+len(".a")]
-}
-
 // withoutSpareImages applies the rule for images in arrays of bytes to a static library as a whole, since libcufft_static.a has
 // an object for each GPU's images. If the archive has other code, such objects do not count. Otherwise those that fit best do.
 func withoutSpareImages(rows []Row, column int) []Row {
 	hasOtherCode, best := map[string]bool{}, map[string]int{}
 	for _, row := range rows {
-		switch archive, verdict := archiveOf(row), row.Cells[column].Runs; {
+		switch archive, verdict := row.file.StaticLibrary, row.Cells[column].Runs; {
 		case archive == "" || verdict == OtherVendor:
 		case row.file.isOnlyEmbedded:
 			best[archive] = max(best[archive], verdict.rank())
@@ -67,7 +57,7 @@ func withoutSpareImages(rows []Row, column int) []Row {
 		}
 	}
 	return slices.DeleteFunc(slices.Clone(rows), func(row Row) bool {
-		archive := archiveOf(row)
+		archive := row.file.StaticLibrary
 		return row.file.isOnlyEmbedded && (hasOtherCode[archive] || row.Cells[column].Runs.rank() < best[archive])
 	})
 }

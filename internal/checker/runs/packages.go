@@ -194,7 +194,7 @@ func (p *Package) sumUp(column int, isHere bool) Cell {
 	for _, row := range p.counted(rows, column, isHere) {
 		if forOthers[row.file] {
 			sum.ForOthers += max(len(row.file.units), len(row.Members))
-			if archiveOf(row) != "" {
+			if row.file.StaticLibrary != "" {
 				sum.MembersForOthers = append(sum.MembersForOthers, row.File)
 			}
 			continue

@@ -3,11 +3,14 @@ package linkcheck
 import (
 	"debug/elf"
 	"fmt"
+	"slices"
 
 	"github.com/dustin/go-humanize"
 
+	"github.com/twincc/twincc/internal/action"
 	"github.com/twincc/twincc/internal/checker/filewalk"
 	"github.com/twincc/twincc/internal/checker/gpufile"
+	"github.com/twincc/twincc/internal/format/ar"
 	"github.com/twincc/twincc/internal/format/elffile"
 	"github.com/twincc/twincc/internal/model/finding"
 	"github.com/twincc/twincc/internal/model/gpu"
@@ -23,7 +26,8 @@ func (l *Link) tooLarge() []finding.Finding {
 	for _, path := range paths {
 		onDisk += sizeOf(path)
 	}
-	if onDisk < reach/2 {
+	// The size of a thin archive, as Meson makes them, says nothing about its objects.
+	if onDisk < reach/2 && !slices.ContainsFunc(paths, isThinArchive) {
 		return nil
 	}
 	var loaded, code, relocatable uint64
@@ -57,4 +61,9 @@ func (l *Link) tooLarge() []finding.Finding {
 		"that is the cause if the linker says that a relocation is truncated, overflows or is out of range",
 		"to link without compiling again, make the objects and archives smaller: "+shrink,
 		"or build for fewer GPUs, or compress: --compress-mode=size under nvcc 12.8 or later, --offload-compress for HIP")}
+}
+
+func isThinArchive(path string) bool {
+	const magicSize = 8
+	return ar.IsThin([]byte(action.FileStart(path, magicSize)))
 }

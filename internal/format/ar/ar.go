@@ -29,12 +29,15 @@ type Member struct {
 
 // Is reports whether data starts as an archive does.
 func Is(data []byte) bool {
-	return bytes.HasPrefix(data, []byte(magic)) || bytes.HasPrefix(data, []byte(thinMagic))
+	return bytes.HasPrefix(data, []byte(magic)) || IsThin(data)
 }
+
+// IsThin reports whether data starts like an archive that holds only the paths of its members.
+func IsThin(data []byte) bool { return bytes.HasPrefix(data, []byte(thinMagic)) }
 
 // Parse lists the members, without the symbol index.
 func Parse(data []byte) ([]Member, error) {
-	thin := bytes.HasPrefix(data, []byte(thinMagic))
+	thin := IsThin(data)
 	var members []Member
 	var longNames []byte
 	for at := uint64(len(magic)); at < uint64(len(data)); {

@@ -22,7 +22,7 @@ func isBinary(head []byte) bool { return elffile.Is(head) || ar.Is(head) }
 // whyUnsupported says why a file of a kind that holds GPU code cannot be shrunk. It is "" for any other, and goes by the first bytes.
 func whyUnsupported(head []byte) string {
 	switch {
-	case bytes.HasPrefix(head, []byte("!<thin>\n")):
+	case ar.IsThin(head):
 		return "it is a thin archive, whose objects are files of their own"
 	case bytes.HasPrefix(head, []byte("!<arch>\ndebian-binary")):
 		return "it is a Debian package"
