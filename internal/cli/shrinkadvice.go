@@ -57,10 +57,10 @@ func printAdvice(out io.Writer, a *shrink.Advice) {
 	if a.Fixed > 0 {
 		printLine(out, "%s of GPU code would stay in place, since twincc cannot account for all that uses it", showBytes(a.Fixed))
 	}
-	if a.HasCUDA {
+	if a.CompressesCUDA {
 		printLine(out, "CUDA code from --compress needs %s or later", gpu.ZstdDriver)
 	}
-	if a.HasHIP {
+	if a.CompressesHIP {
 		printLine(out, "HIP code from --compress needs ROCm %s or later", shrink.ROCmForBundles)
 	}
 }

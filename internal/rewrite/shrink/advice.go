@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/twincc/twincc/internal/checker/filewalk"
-	"github.com/twincc/twincc/internal/format"
 	"github.com/twincc/twincc/internal/format/blob"
 	"github.com/twincc/twincc/internal/model/gpu"
 	"github.com/twincc/twincc/internal/rewrite/hostelf"
@@ -22,8 +21,9 @@ type Advice struct {
 	// Fixed is the GPU code that would be left in place.
 	Fixed uint64
 	// Choices starts with keeping all GPUs. Next is the set that the caller asked about, if any, and then each single GPU that can run the input.
-	Choices         []Choice
-	HasCUDA, HasHIP bool
+	Choices []Choice
+	// CompressesCUDA and CompressesHIP are set if --compress would make some of that code smaller.
+	CompressesCUDA, CompressesHIP bool
 }
 
 // Choice is one value of --gpu.
@@ -81,14 +81,17 @@ func (s *shrinker) survey(input string, devices []string) (*Advice, error) {
 		}
 		free := a.addContainers(f)
 		found, err := estimates.imagesOf(free, file.Budget)
-		if wheel != nil && err == nil {
+		if err != nil {
+			return err
+		}
+		images := slices.Concat(found...)
+		a.addCompressed(images)
+		s.noteUncompressed(file.Name, free, images)
+		if wheel != nil {
 			wheel.zipImages(file, f, free, found)
 		}
-		if slices.ContainsFunc(slices.Concat(found...), func(i image) bool { return i.hasOldLinker }) {
-			s.noteOldLinker(file.Name)
-		}
 		containers = append(containers, found...)
-		return err
+		return nil
 	})
 	a.Choices = []Choice{a.choose(containers, nil)}
 	if len(devices) > 0 {
@@ -132,10 +135,35 @@ func (a *Advice) addContainers(f *hostelf.File) (free []*hostelf.Container) {
 			a.Fixed += uint64(len(c.Data))
 			continue
 		}
-		isCUDA := slices.ContainsFunc(c.Parts, func(part format.Part) bool { return gpu.VendorOf(part.Target) == gpu.NVIDIA })
-		a.HasCUDA, a.HasHIP, free = a.HasCUDA || isCUDA, a.HasHIP || !isCUDA, append(free, c)
+		free = append(free, c)
 	}
 	return free
+}
+
+// addCompressed records which vendors' code --compress would change.
+func (a *Advice) addCompressed(images []image) {
+	for _, image := range images {
+		switch {
+		case image.compressed >= image.stored:
+		case gpu.VendorOf(image.Target) == gpu.NVIDIA:
+			a.CompressesCUDA = true
+		default:
+			a.CompressesHIP = true
+		}
+	}
+}
+
+// noteUncompressed gives the warnings that --compress would, about code that could not be loaded afterwards.
+func (s *shrinker) noteUncompressed(name string, containers []*hostelf.Container, images []image) {
+	if slices.ContainsFunc(images, func(i image) bool { return i.hasOldLinker }) {
+		s.noteOldLinker(name)
+	}
+	if slices.ContainsFunc(images, func(i image) bool { return gpu.NeverReadsZstd(i.Target) }) {
+		s.noteOldGPU(name)
+	}
+	if slices.ContainsFunc(containers, func(c *hostelf.Container) bool { return c.HasOldRuntime }) {
+		s.noteOldRuntime(name)
+	}
 }
 
 func (a *Advice) choose(containers [][]image, devices []string) Choice {

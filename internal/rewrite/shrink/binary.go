@@ -114,6 +114,14 @@ func (s *shrinker) noteOldLinker(name string) {
 	s.note(name, "its relocatable code is not compressed, because the nvlink of CUDA %s and older cannot read zstd; shrink the linked file", gpu.LastWithoutZstd)
 }
 
+func (s *shrinker) noteOldGPU(name string) {
+	s.note(name, "its code for Kepler or an old Jetson is not compressed, because no driver for those reads zstd")
+}
+
+func (s *shrinker) noteOldRuntime(name string) {
+	s.note(name, "its HIP code is not compressed, because it is linked to the runtime of ROCm 5 or older, which cannot expand it")
+}
+
 // whyFixed says why a container cannot change, or is "".
 func whyFixed(c *hostelf.Container) string {
 	if c.Pinned == "" && !repack.IsUnderstood(c.Parts) {
@@ -148,12 +156,8 @@ func (s *shrinker) repackAll(ctx context.Context, name string, containers []*hos
 		}
 	}
 	noteOldLinker := sync.OnceFunc(func() { s.noteOldLinker(name) })
-	noteOldGPU := sync.OnceFunc(func() {
-		s.note(name, "its code for Kepler or an old Jetson is not compressed, because no driver for those reads zstd")
-	})
-	noteOldRuntime := sync.OnceFunc(func() {
-		s.note(name, "its HIP code is not compressed, because it is linked to the runtime of ROCm 5 or older, which cannot expand it")
-	})
+	noteOldGPU := sync.OnceFunc(func() { s.noteOldGPU(name) })
+	noteOldRuntime := sync.OnceFunc(func() { s.noteOldRuntime(name) })
 	return each(ctx, len(containers), func(ctx context.Context, i int) (err error) {
 		c, packer := containers[i], s.packer
 		if c.IsRelocatable {

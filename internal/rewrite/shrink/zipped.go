@@ -72,12 +72,9 @@ func (w *wheelSizes) zipImages(file filewalk.File, f *hostelf.File, containers [
 	for i := range images {
 		for j := range images[i] {
 			image := &images[i][j]
-			isRecompressed := image.compressed < image.stored
 			image.stored = uint64(scale * ratios[image.Target] * float64(image.stored))
-			// Zipping gains nothing after zstd.
-			if !isRecompressed {
-				image.compressed = image.stored
-			}
+			// Zipping gains nothing after zstd. An image that is not compressed is zipped as before.
+			image.compressed = min(image.compressed, image.stored)
 		}
 	}
 }
