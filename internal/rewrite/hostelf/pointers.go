@@ -4,6 +4,7 @@ import (
 	"debug/elf"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/twincc/twincc/internal/format"
 	"github.com/twincc/twincc/internal/format/elffile"
@@ -152,6 +153,9 @@ func (p *pointerSearch) readSymbols(index int) error {
 			s.pinAll(innerSymbol)
 		case symbol.Value != c.Addr || symbol.Size > 0 && (symbol.Size < uint64(len(c.Data)) || s.At(symbol.Value+symbol.Size-1) != c):
 			s.pin(symbol.Value, symbol.Value+min(max(symbol.Size, 1), s.Size)-1, innerSymbol)
+		case symbol.Size == 0 && p.Type == elf.ET_REL && strings.HasPrefix(symbol.Name, "__hip_fatbin"):
+			// The result of HIP's device link (-fgpu-rdc) is an object of its own. The wrappers are in other objects, and use this symbol.
+			c.hasWrapper = true
 		case symbol.Size > 0:
 			p.fixups = append(p.fixups, fixup{index, entry + symbolLength, func() uint64 {
 				if c.Pinned != "" {
