@@ -56,6 +56,7 @@ type Action struct {
 	// Background is set if other actions are more urgent. This one then starts only on an idle core.
 	Background bool
 	// RunsUserProgram is set if the action also starts what it has built, as under nvcc's -run. It must never be ended and run again.
+	// It gets twincc's own standard input and output, so its result holds no messages.
 	RunsUserProgram bool
 	// StripsDebug is set on a front end whose debug information is for twincc to read, and is cut down before the back end.
 	StripsDebug bool

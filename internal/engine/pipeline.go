@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/twincc/twincc/internal/atomicfile"
+	"github.com/twincc/twincc/internal/compiler/clang/plan"
 	"github.com/twincc/twincc/internal/compiler/family"
 	"github.com/twincc/twincc/internal/compiler/toolchain"
 	"github.com/twincc/twincc/internal/executor/budget"
@@ -15,7 +16,7 @@ import (
 )
 
 // build plans a command, takes its sources through compile at once, and delivers them
-// in turn. As with the compiler, the first that fails is the last. Then it links, and returns the sources.
+// in turn. As with nvcc, and with clang for CUDA and HIP, the first that fails is the last. Then it links, and returns the sources.
 func (e *engine) build(ctx context.Context, planner family.Planner) ([]family.Source, error) {
 	p, err := e.plan(ctx, planner)
 	if err != nil {
@@ -121,9 +122,12 @@ func (e *engine) deliver(source family.Source, o compiled, failure error) error 
 		rule := source.Dependencies(o.Report)
 		failure = atomicfile.Write(rule.Path, rule.Data)
 	}
-	if failure != nil {
-		atomicfile.Remove(source.Output)
-		return failure
+	if failure == nil {
+		return atomicfile.Write(source.Output, o.Output)
 	}
-	return atomicfile.Write(source.Output, o.Output)
+	// An old object goes, so that make cannot take it for new. A forgotten name, as in "-c -o *.cu", puts a source in its place.
+	if !(plan.Arguments{Words: []string{source.Output}}).NamesGPUSource() {
+		atomicfile.Remove(source.Output)
+	}
+	return failure
 }

@@ -45,3 +45,16 @@ func Foreground(args []string) (action.Result, error) {
 		}
 	}
 }
+
+// runAttached runs a program that may talk to the user. It stays in this process's group, or it could not read the terminal.
+// Unlike Foreground it returns after a signal, so that the caller can clean up.
+func runAttached(ctx context.Context, args []string) (action.Result, error) {
+	cmd := command(ctx, args)
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
+	cmd.Cancel, cmd.WaitDelay = func() error { return cmd.Process.Signal(syscall.SIGTERM) }, pipeGrace
+	err := cmd.Run()
+	if ctx.Err() != nil {
+		return action.Result{}, context.Cause(ctx)
+	}
+	return resultOf(cmd, err)
+}

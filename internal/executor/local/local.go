@@ -56,6 +56,9 @@ func (e Executor) Run(ctx context.Context, a action.Action) (action.Result, erro
 		}
 	}
 	spill.Release()
+	if a.RunsUserProgram {
+		return runAttached(ctx, a.Args)
+	}
 	result, err := e.start(ctx, a)
 	if err != nil || result.Failed() {
 		return result, err
