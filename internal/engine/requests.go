@@ -17,7 +17,7 @@ import (
 // One lambda in a template in an unnamed namespace can take five.
 const maxRebuilds = 32
 
-// maxRetries bounds the runs that look for the good requests among some that a back end has failed on. Each costs a compile.
+// maxRetries bounds the runs that look for the good requests among some that have failed together. Each costs a compile.
 const maxRetries = 12
 
 // requests is what the loop has asked of one device.
@@ -132,7 +132,12 @@ func (l *loop) rebuild(ctx context.Context, device int, wanted []request) (bool,
 	for slices.ContainsFunc(wanted, isNew) {
 		err := l.requester.Rebuild(ctx, device, spelled(wanted))
 		if rejected, is := errors.AsType[family.Rejected](err); is {
-			wanted = r.withoutBlamed(wanted, rejected.Messages)
+			rest, blamesAny := r.withoutBlamed(wanted, rejected.Messages)
+			if !blamesAny {
+				l.retryHostOnly(r, wanted)
+				break
+			}
+			wanted = rest
 			continue
 		}
 		for i := range wanted {
@@ -146,10 +151,7 @@ func (l *loop) rebuild(ctx context.Context, device int, wanted []request) (bool,
 }
 
 // withoutBlamed replaces each new request that the messages name by its next form, or drops it.
-// If they name none, another run would fail alike, and it returns nothing.
-func (r *requests) withoutBlamed(wanted []request, messages string) []request {
-	var rest []request
-	blamesAny := false
+func (r *requests) withoutBlamed(wanted []request, messages string) (rest []request, blamesAny bool) {
 	for i, each := range wanted {
 		if !each.isNew || !strings.Contains(messages, family.RequestFile(i)) {
 			rest = append(rest, each)
@@ -160,16 +162,27 @@ func (r *requests) withoutBlamed(wanted []request, messages string) []request {
 			rest = append(rest, request{other, each.entity, true})
 		}
 	}
-	if !blamesAny {
-		return nil
+	return rest, blamesAny
+}
+
+// retryHostOnly follows an error that names no request, such as cicc's for a kernel's body. It keeps those for what every GPU lacks,
+// to make them again in smaller groups. What only some GPUs lack was probably left out because it fails there, and is worth no more compiles.
+func (l *loop) retryHostOnly(r *requests, failed []request) {
+	added := slices.DeleteFunc(slices.Clone(failed), func(each request) bool { return !each.isNew })
+	hostOnly := slices.DeleteFunc(slices.Clone(added), func(each request) bool {
+		return slices.ContainsFunc(l.requests, func(other *requests) bool { return !other.asked[each.entity] })
+	})
+	if len(hostOnly) > 0 && len(hostOnly) < len(added) {
+		r.withdrawn = append(r.withdrawn, hostOnly)
+	} else {
+		r.retryInHalves(hostOnly)
 	}
-	return rest
 }
 
 // tryRequests takes back the last rebuild of any device whose back end or assembler cannot take it, and then returns family.ErrReadAgain.
 func (l *loop) tryRequests(ctx context.Context) error {
 	if !l.hasWithdrawn && !slices.ContainsFunc(l.requests, func(r *requests) bool { return len(r.met) > 0 }) {
-		return nil
+		return l.retryWithdrawn(ctx)
 	}
 	err := l.requester.TryBackEnds(ctx)
 	rejected, is := errors.AsType[family.Rejected](err)
@@ -190,8 +203,7 @@ func (l *loop) tryRequests(ctx context.Context) error {
 	return family.ErrReadAgain
 }
 
-// withdrawLast goes back to the requests before the last rebuild. A back end does not say
-// which request it has failed on, so if that rebuild added several, each half gets a run of its own.
+// withdrawLast goes back to the requests before the last rebuild. A back end does not say which request it has failed on.
 func (r *requests) withdrawLast() {
 	last := len(r.earlier) - 1
 	var added []request
@@ -200,10 +212,15 @@ func (r *requests) withdrawLast() {
 			added = append(added, request{each.Request, each.entity, true})
 		}
 	}
-	if half := len(added) / 2; half > 0 {
-		r.withdrawn = append(r.withdrawn, added[:half], added[half:])
-	}
+	r.retryInHalves(added)
 	r.met, r.earlier, r.rebuildsLeft = r.earlier[last], r.earlier[:last], 0
+}
+
+// retryInHalves takes requests that have failed together. If there are several, each half gets a run of its own later.
+func (r *requests) retryInHalves(failed []request) {
+	if half := len(failed) / 2; half > 0 {
+		r.withdrawn = append(r.withdrawn, failed[:half], failed[half:])
+	}
 }
 
 // retryWithdrawn makes one group of withdrawn requests again, and then returns family.ErrReadAgain. It returns nil if none is left.

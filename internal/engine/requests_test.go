@@ -110,6 +110,11 @@ func TestRequests(t *testing.T) {
 		"without one that has none":   {[]forms{{"a", "error"}, {"b", "works"}}, []string{"a:error b:works", "b:works"}, []string{"b"}},
 		"a form that gives nothing":   {[]forms{{"a", "nothing works"}}, []string{"a:nothing", "a:works"}, []string{"a"}},
 		"an error that blames none":   {[]forms{{"a", "elsewhere works"}}, []string{"a:elsewhere"}, nil},
+		"the others are built without the one whose error blames none": {
+			[]forms{{"a", "works"}, {"b", "elsewhere"}, {"c", "works"}},
+			[]string{"a:works b:elsewhere c:works", "a:works", "a:works b:elsewhere c:works", "a:works b:elsewhere", "a:works c:works"},
+			[]string{"a", "c"},
+		},
 		"only the last rebuild is undone": {
 			[]forms{{"a", "works"}, {"b", "nothing too-large"}}, []string{"a:works b:nothing", "a:works b:too-large", "a:works b:nothing"}, []string{"a"},
 		},
@@ -128,5 +133,15 @@ func TestRequests(t *testing.T) {
 		if err != nil || !slices.Equal(unit.runs, c.runs) || !slices.Equal(unit.twins, c.twins) {
 			t.Errorf("%s: ran %q and paired %q (%v), want %q and %q", name, unit.runs, unit.twins, err, c.runs, c.twins)
 		}
+	}
+}
+
+func TestWhatAnotherGPUHasIsNotRequestedAgain(t *testing.T) {
+	failed := []request{{forms{"a", "works"}, "a", true}, {forms{"b", "elsewhere"}, "b", true}, {forms{"c", "elsewhere"}, "c", true}}
+	older := &requests{asked: map[string]bool{"a": true, "b": true, "c": true}}
+	l := &loop{requests: []*requests{older, {asked: map[string]bool{"a": true}}}}
+	l.retryHostOnly(older, failed)
+	if len(older.withdrawn) != 1 || !slices.Equal(older.withdrawn[0], failed[:1]) {
+		t.Errorf("kept %v, want only the request for a", older.withdrawn)
 	}
 }
