@@ -20,6 +20,7 @@ import (
 //	                     device (device.go) matches its lambdas with the host's, and renumbers them (locate.go, numbering.go)
 //	Witness  witness.go  reports those matches to package agree
 //	Resolve  resolve.go  applies the rules, writes the stub file, and checks the repairs (confirm.go). It usually compiles the host too
+//	Annotate annotate.go adds why a request failed, and where the host uses a kernel
 //	Emit     emit.go     runs ptxas and fatbinary, and the host compiler unless Resolve's object will do
 //
 // Nothing that nvcc writes lists the host's kernels or layouts. So the host is first assumed to have what the devices
