@@ -10,7 +10,11 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/twincc/twincc/internal/checker/audit"
+	"github.com/twincc/twincc/internal/checker/compare"
+	"github.com/twincc/twincc/internal/checker/filewalk"
 	"github.com/twincc/twincc/internal/checker/runs"
+	"github.com/twincc/twincc/internal/model/finding"
 	"github.com/twincc/twincc/offload"
 )
 
@@ -76,4 +80,42 @@ func TestContainerImages(t *testing.T) {
 	}
 	// This only starts as an image does.
 	expectSplit(t, "(blobs/split.o)", tarOf(t, entry{"blobs/split.o", stored(t, "split.o")}, entry{"manifest.json", []byte(`{"name": "app"}`)}))
+}
+
+// twoPlatforms is what docker save writes from containerd's store. Of a third platform it has only the manifest.
+func twoPlatforms(t *testing.T, tag string, amd64, arm64 []byte) string {
+	const manifest = `{"schemaVersion": 2, "layers": [{"mediaType": "tar", "digest": "sha256:%s"}]}`
+	const platform = `{"digest": "sha256:%s", "platform": {"architecture": %q}}`
+	return write(t, filepath.Join(t.TempDir(), "image.tar"), tarOf(t,
+		entry{"blobs/sha256/0a", tarOf(t, entry{"lib/k", amd64})},
+		entry{"blobs/sha256/0b", tarOf(t, entry{"lib/k", arm64})},
+		entry{"blobs/sha256/1a", fmt.Appendf(nil, manifest, "0a")},
+		entry{"blobs/sha256/1b", fmt.Appendf(nil, manifest, "0b")},
+		entry{"blobs/sha256/1c", fmt.Appendf(nil, manifest, "0c")},
+		entry{"blobs/sha256/20", fmt.Appendf(nil, `{"manifests": [`+platform+`,`+platform+`,`+platform+`]}`, "1a", "amd64", "1b", "arm64", "1c", "s390x")},
+		entry{"index.json", fmt.Appendf(nil, `{"schemaVersion": 2, "manifests": [{"digest": "sha256:20", "annotations": {"io.containerd.image.name": %q}}]}`, tag)},
+		entry{"manifest.json", fmt.Appendf(nil, `[{"RepoTags": [%q], "Layers": ["blobs/sha256/0a"]}]`, tag)}))
+}
+
+func TestEachPlatformOfAnImageStandsAlone(t *testing.T) {
+	hip, arm := stored(t, "hip.so"), stored(t, "hip-arm64.so")
+	both := twoPlatforms(t, "app:stable", hip, arm)
+	report := audit.Check([]string{both}, audit.Options{})
+	if report.Files != 2 || report.Unreadable != nil {
+		t.Errorf("%d files were read, with the errors %v", report.Files, report.Unreadable)
+	}
+	for _, f := range report.Findings {
+		if f.ID == finding.SharedStub {
+			t.Errorf("two platforms were checked against each other: %s", f.Message)
+		}
+	}
+
+	// The code that amd64 loses is still there for arm64.
+	diff, err := compare.Files(both, twoPlatforms(t, "app:main", stored(t, "cuda.o"), hip), filewalk.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if len(diff.Losses) == 0 || diff.Losses[0].File != "amd64/lib/k" {
+		t.Errorf("the losses are %v", diff.Losses)
+	}
 }

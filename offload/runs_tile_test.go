@@ -8,6 +8,10 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/twincc/twincc/internal/checker/compare"
+	"github.com/twincc/twincc/internal/checker/filewalk"
+	"github.com/twincc/twincc/internal/checker/gpufile"
+	"github.com/twincc/twincc/internal/format/device"
 	"github.com/twincc/twincc/offload"
 )
 
@@ -41,5 +45,35 @@ func TestOnlyCubinsAreMachineCode(t *testing.T) {
 		if got != want || err != nil {
 			t.Errorf("got %q, error %v; want %q", got, err, want)
 		}
+	}
+}
+
+func TestTileIRKeepsTheKernelsOfItsMachineCode(t *testing.T) {
+	var cubin []byte
+	gpufile.Walk([]string{"testdata/stored/cuda.o"}, func(f *gpufile.File) error {
+		_, err := f.FatBinaries[0].Inspect(false, func(image *device.Image, data []byte) {
+			if image.Target == "sm_80" {
+				cubin = slices.Clone(data)
+			}
+		})
+		return err
+	})
+	const header = 16
+	machineCode, tile := fatBinaryOf(2, string(cubin)), fatBinaryOf(0x80, "\x7fTileIR\x00\x0d\x01\x00\x00\x00\x00\x00\x00")
+	both := slices.Concat(machineCode, tile[header:])
+	binary.LittleEndian.PutUint64(both[8:], uint64(len(both)-header))
+	lossesOf := func(a, b []byte) string {
+		dir := t.TempDir()
+		report, err := compare.Files(write(t, filepath.Join(dir, "a"), a), write(t, filepath.Join(dir, "b"), b), filewalk.Options{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		return fmt.Sprint(report.Losses)
+	}
+	if got := lossesOf(both, tile); strings.Contains(got, "no longer") || !strings.Contains(got, "must now be compiled") {
+		t.Errorf("without the machine code: %s", got)
+	}
+	if got := lossesOf(both, machineCode); !strings.Contains(got, "no longer runs on sm_87 (Orin), sm_90") {
+		t.Errorf("without the Tile IR: %s", got)
 	}
 }

@@ -119,10 +119,12 @@ func (p runsPrinter) printPackage(pkg runs.Package) {
 // verdictOf returns the sentence for a cell, with the placeholder GPUS where the GPUs' names go.
 func verdictOf(c runs.Cell) string {
 	from := ""
-	if need := c.Need(); need.IsForMajor {
-		from = fmt.Sprintf(" with %s or later, since %s runs on any driver for CUDA %d", need.Driver, need.Cause, need.Driver/10)
+	need := c.Need()
+	drivers := gpu.DriversFrom(need.Driver, c.GPU)
+	if need.IsForMajor {
+		from = fmt.Sprintf(" with %s, since %s runs on any driver for CUDA %d", drivers, need.Cause, need.Driver/10)
 	} else if need.Driver != 0 {
-		from = fmt.Sprintf(" with %s or later, which %s needs", need.Driver, need.Cause)
+		from = fmt.Sprintf(" with %s, which %s needs", drivers, need.Cause)
 	}
 	switch c.Runs {
 	case runs.Native:
@@ -205,7 +207,11 @@ func (p runsPrinter) detailsOf(pkg string, c runs.Cell) (lines []string) {
 	if len(c.ExtrasFor) > 0 {
 		lines = append(lines, "also loads images by itself, which are only for "+strings.Join(c.ExtrasFor, ", ")+", and presumably runs without them")
 	}
-	return slices.Concat(lines, p.kernels("lacks", "kernel", c.Lacks), p.kernels("has", "hollow kernel", c.Hollow))
+	lines = slices.Concat(lines, p.kernels("lacks", "kernel", c.Lacks), p.kernels("has", "hollow kernel", c.Hollow))
+	if c.NeedsArmBuild {
+		lines = append(lines, "that is for the GPU code alone: the host code is for x86-64, and a Tegra needs a build for AArch64")
+	}
+	return lines
 }
 
 func (p runsPrinter) kernels(verb, noun string, names []string) (lines []string) {

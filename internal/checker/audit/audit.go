@@ -98,6 +98,7 @@ func Check(paths []string, options Options) *Report {
 	}
 	hasCode, visited := false, map[string]bool{}
 	required := newRequirement(options.Require)
+	var systems fileSystems
 	options.Input.Warn = nil
 	failures := gpufile.WalkAlone(paths, options.Input, func(f *gpufile.File, alone bool) error {
 		visited[cmp.Or(f.Package, f.Name)] = true
@@ -108,6 +109,7 @@ func Check(paths []string, options Options) *Report {
 		if len(f.FatBinaries) > 0 || f.HostUnread != "" {
 			report.Files++
 			report.Described = append(report.Described, c.described)
+			systems.add(f.Image, c.described)
 		}
 		report.FatBinaries += len(f.FatBinaries)
 		report.Verified += c.verified
@@ -125,7 +127,7 @@ func Check(paths []string, options Options) *Report {
 		report.Findings = append(report.Findings, noCode(paths, options.Require))
 	}
 	included := slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return !visited[path] })
-	across := slices.Concat(program.Check(report.Described, inLoadOrder), report.checkHostFiles(included))
+	across := slices.Concat(systems.check(inLoadOrder), report.checkHostFiles(included))
 	locate.Reopen(across)
 	report.Findings = append(program.BlameDeviceLinks(report.Findings, report.Described), across...)
 	report.Findings = options.Policy.Apply(withoutRepeats(report.Findings))

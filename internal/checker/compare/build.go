@@ -52,9 +52,10 @@ func (n *names) of(spelled string) name {
 
 func read(path string, names *names, options filewalk.Options) (*build, error) {
 	b := &build{path: path, plain: map[string]bool{}, linked: map[string]*library{}, names: names}
-	byName := map[string]*library{}
+	// The files of a set of code objects share one name.
+	byName, byFile := map[string]*library{}, map[string]*library{}
 	options.Linked = func(link, content filewalk.File) {
-		if l := byName[nameWithin(&gpufile.File{File: content}, content.Place())]; l != nil {
+		if l := byFile[nameWithin(&gpufile.File{File: content}, content.Place())]; l != nil {
 			b.linked[nameWithin(&gpufile.File{File: link}, link.Place())] = l
 		}
 	}
@@ -72,6 +73,7 @@ func read(path string, names *names, options filewalk.Options) (*build, error) {
 		} else {
 			byName[l.name], b.libraries = l, append(b.libraries, l)
 		}
+		byFile[nameWithin(f, f.Place())] = byName[l.name]
 		return nil
 	})
 	for _, result := range b.linkResults {
@@ -89,11 +91,14 @@ func read(path string, names *names, options filewalk.Options) (*build, error) {
 	return b, filewalk.Join(failures)
 }
 
-// otherBuildsOf returns the libraries whose paths differ from this one's only by the version of a toolkit.
+// otherBuildsOf returns the libraries whose paths differ from this one's only by a toolkit or a target.
 func (b *build) otherBuildsOf(l *library) (others []*library) {
-	key := gpufile.WithoutToolkit(l.name)
+	key, named := gpufile.Variant(l.name, l.targets())
+	if named == nil {
+		return nil
+	}
 	for _, other := range b.libraries {
-		if key != "" && other != l && gpufile.WithoutToolkit(other.name) == key {
+		if otherKey, _ := gpufile.Variant(other.name, other.targets()); other != l && otherKey == key {
 			others = append(others, other)
 		}
 	}
@@ -116,7 +121,7 @@ func nameWithin(f *gpufile.File, place string) string {
 
 func (b *build) readFile(f *gpufile.File) (*library, error) {
 	l := newLibrary(nameWithin(f, f.Place()))
-	l.isObject = f.Type == gpufile.Object && !f.Member
+	l.isObject, l.isForX86 = f.Type == gpufile.Object && !f.Member, f.IsForX86()
 	if f.Host != nil {
 		for _, s := range f.Host.Symbols {
 			if stable, origins := mangle.Stable(s.Name); origins != nil {

@@ -23,6 +23,8 @@ type library struct {
 	// members names the files of a set.
 	members  []string
 	isObject bool
+	// isForX86 is set if the host code is for x86-64, so that no Tegra runs it.
+	isForX86 bool
 	sides    map[string]*side
 	// hostNames are the host's symbols that hold an id, by their stable names.
 	hostNames map[string][]string

@@ -68,27 +68,32 @@ func (c *comparison) losses(r *Report, alternatives []*library) {
 	r.Readable += len(remaining)
 	gone := c.goneWithTargets(remaining)
 	gained := slices.DeleteFunc(slices.Clone(targetsB), func(target string) bool { return slices.Contains(targetsA, target) })
-	for _, device := range gpu.Candidates(slices.Concat(targetsA, targetsB)) {
-		before := c.a.reach.on(device)
-		now, isReplaced := bestView(device, c.b, alternatives)
+	lossesOn := func(device string, before, now view, isAlternative bool, hollows map[string]*NewHollow) []Loss {
 		counts := c.worsened(maps.Keys(remaining), before, now, hollows)
 		// A new target that suits the GPU as well has replaced the old one, and the kernels were only removed or renamed.
 		_, replacement := gpu.Best(device, gained)
-		if isReplaced {
+		if isAlternative {
 			replacement = now.way
 		}
-		counts[gpu.Never] += before.countBetterThan(replacement, gone)
-		for way, lost := range []string{gpu.Never: lostCode, gpu.JIT: lostMachineCode} {
-			if now.way < before.way && now.way == gpu.Way(way) {
-				add(device, Loss{Lost: lost})
-			} else if count := counts[gpu.Way(way)]; count > 0 {
-				add(device, Loss{Lost: lost, Kernels: count})
-			} else if lost == lostCode && now.unnamed.hasLostCopy(before.unnamed) {
-				add(device, Loss{Lost: lost})
+		if !now.hasUnknownKernels {
+			counts[gpu.Never] += before.countBetterThan(replacement, gone)
+		}
+		return lossesBetween(device, before, now, counts)
+	}
+	for _, device := range gpu.Candidates(slices.Concat(targetsA, targetsB)) {
+		if c.a.isForX86 && gpu.IsTegra(device) {
+			continue
+		}
+		before, now := c.a.reach.on(device), c.b.reach.on(device)
+		lost := lossesOn(device, before, now, false, hollows)
+		// An alternative may make up for a loss. It must not cause one, as it would if it has other kernels or needs a newer driver.
+		if lost != nil {
+			if best, isAlternative := bestView(device, now, alternatives); isAlternative {
+				lost = lossesOn(device, before, best, true, map[string]*NewHollow{})
 			}
 		}
-		if before.need.Driver != 0 && now.need.Driver > before.need.Driver && device != gpu.Future {
-			add(device, Loss{Lost: lostDrivers, A: before.need.Driver, B: now.need.Driver, Cause: now.need.Cause})
+		for _, loss := range lost {
+			add(device, loss)
 		}
 	}
 	// Of code for a CPU or for Intel's GPUs, only the target is known.
@@ -102,6 +107,23 @@ func (c *comparison) losses(r *Report, alternatives []*library) {
 	for _, name := range slices.Sorted(maps.Keys(hollows)) {
 		r.NewHollows = append(r.NewHollows, *hollows[name])
 	}
+}
+
+// lossesBetween returns what one GPU loses, given how many kernels it now gets in each worse way.
+func lossesBetween(device string, before, now view, counts map[gpu.Way]int) (losses []Loss) {
+	for way, lost := range []string{gpu.Never: lostCode, gpu.JIT: lostMachineCode} {
+		if now.way < before.way && now.way == gpu.Way(way) {
+			losses = append(losses, Loss{Lost: lost})
+		} else if count := counts[gpu.Way(way)]; count > 0 {
+			losses = append(losses, Loss{Lost: lost, Kernels: count})
+		} else if lost == lostCode && now.unnamed.hasLostCopy(before.unnamed) {
+			losses = append(losses, Loss{Lost: lost})
+		}
+	}
+	if before.need.Driver != 0 && now.need.Driver > before.need.Driver && device != gpu.Future {
+		losses = append(losses, Loss{Lost: lostDrivers, A: before.need.Driver, B: now.need.Driver, Cause: now.need.Cause})
+	}
+	return losses
 }
 
 // worsened counts the kernels that a GPU now gets in a worse way, by that way. It adds those that have become hollow to a map, by their names.
@@ -126,9 +148,9 @@ func (c *comparison) worsened(kernels iter.Seq[string], before, now view, hollow
 	return counts
 }
 
-// bestView returns what a GPU can run of a library, or of an alternative that serves it better.
-func bestView(device string, l *library, alternatives []*library) (best view, isAlternative bool) {
-	best = l.reach.on(device)
+// bestView returns a GPU's view of a library, or that of an alternative which serves it better.
+func bestView(device string, own view, alternatives []*library) (best view, isAlternative bool) {
+	best = own
 	for _, alternative := range alternatives {
 		if other := alternative.reach.on(device); other.isBetterThan(&best) {
 			best, isAlternative = other, true

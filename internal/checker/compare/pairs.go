@@ -1,6 +1,7 @@
 package compare
 
 import (
+	"maps"
 	"path"
 	"regexp"
 	"slices"
@@ -66,6 +67,13 @@ func pairLibraries(a, b *build) (pairs []pair, onlyA, onlyB []*library) {
 			p = pair{a.linked[l.name], l}
 		}
 		if p.a != nil && p.b != nil {
+			pairs, onlyA, onlyB = append(pairs, p), without(onlyA, p.a), without(onlyB, p.b)
+		}
+	}
+	// A name may be a link in both builds, and lead to another file in each, as from an environment into conda's cache.
+	for _, name := range slices.Sorted(maps.Keys(a.linked)) {
+		p := pair{a.linked[name], b.linked[name]}
+		if p.b != nil && !slices.Contains(pairs, p) {
 			pairs, onlyA, onlyB = append(pairs, p), without(onlyA, p.a), without(onlyB, p.b)
 		}
 	}

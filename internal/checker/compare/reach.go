@@ -48,6 +48,7 @@ func newUnit(names *names, fat *gpufile.FatBinary, images []*device.Image) (*uni
 			}
 		}
 	}
+	u.inferTileKernels()
 	switch {
 	case !hasCode || len(images) == 0 || fat.Role == gpufile.LinkInput:
 		return u, gpufile.NoCode
@@ -55,6 +56,20 @@ func newUnit(names *names, fat *gpufile.FatBinary, images []*device.Image) (*uni
 		return u, gpufile.OnlyProbes
 	}
 	return u, gpufile.HasCode
+}
+
+// inferTileKernels gives Tile IR, which is not read, the kernels of the machine code that was compiled from it.
+func (u *unit) inferTileKernels() {
+	for _, target := range u.Targets {
+		if !gpu.IsTileIR(target) {
+			continue
+		}
+		for _, source := range u.Targets {
+			for name, k := range u.kernels[source] {
+				u.put(target, name, k)
+			}
+		}
+	}
 }
 
 // addFile takes what newUnit gave for each of a file's fat binaries. isLinkResult is set for an object from a device link.
@@ -141,6 +156,8 @@ type view struct {
 	kernels map[string]offer
 	// unnamed counts the fat binaries with no kernel that could be read, such as those with only device functions.
 	unnamed offer
+	// hasUnknownKernels is set if the GPU runs Tile IR that has no machine code beside it to show the kernels.
+	hasUnknownKernels bool
 }
 
 func (v *view) isBetterThan(other *view) bool {
@@ -237,6 +254,7 @@ func (v *view) raiseNeed(need gpu.Need) {
 
 func (v *view) load(kernels map[string]kernel, target string, way gpu.Way) {
 	v.way = max(v.way, way)
+	v.hasUnknownKernels = v.hasUnknownKernels || gpu.IsTileIR(target) && len(kernels) == 0
 	for name, k := range kernels {
 		o, ok := v.kernels[name]
 		if !ok || way < o.way || way == o.way && k.body.DoesLessThan(o.body) {

@@ -80,10 +80,17 @@ func (w *walker) layer(f File, data []byte, overlay *layers.Overlay) error {
 	if f.Budget == nil {
 		f.Budget, f.streams = blob.NewBudget(len(data)), blob.NewBudget(len(data))
 	}
-	if err := w.layerFiles(f, overlay.Add); err != nil || !overlay.HasLinked() {
-		return err
+	err := w.layerFiles(f, overlay.Add)
+	if err == nil && overlay.HasLinked() {
+		err = w.layerFiles(f, overlay.Linked)
 	}
-	return w.layerFiles(f, overlay.Linked)
+	for _, link := range overlay.Links() {
+		f.Owners.Link(f.place+link.Name, f.place+link.Target)
+		if link.IsHard && w.onLinked != nil && !w.excludes(f, link.Name) {
+			w.onLinked(f.packaged(link.Name), f.packaged(link.Target))
+		}
+	}
+	return err
 }
 
 // layerFiles reads the entries of a layer to which nameOf gives a name.
@@ -104,13 +111,6 @@ func (w *walker) layerFiles(f File, nameOf func(*tar.Header) string) error {
 		header, err := r.Next()
 		if header == nil {
 			return entry{}, err
-		}
-		if header.Typeflag == tar.TypeLink || header.Typeflag == tar.TypeSymlink {
-			target := header.Linkname
-			if header.Typeflag == tar.TypeSymlink && !path.IsAbs(target) {
-				target = path.Join(path.Dir(header.Name), target)
-			}
-			f.Owners.Link(f.place+path.Clean("/"+header.Name), f.place+path.Clean("/"+target))
 		}
 		switch name := nameOf(header); {
 		case name == "":

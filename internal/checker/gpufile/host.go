@@ -412,3 +412,8 @@ func syclKernels(list []byte) []hostcode.Registration {
 	}
 	return kernels
 }
+
+// IsForX86 reports whether the file has host code for x86-64.
+func (f *File) IsForX86() bool {
+	return f.Host != nil && f.Host.File.Machine == elf.EM_X86_64
+}

@@ -14,7 +14,6 @@ import (
 const toolkitPattern = `(cuda|cu|rocm)[_-]?v?\d[\d.]*\d`
 
 var (
-	toolkitInName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)(^|[^a-z])` + toolkitPattern) })
 	variantInName = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`(?i)(^|[^a-z])(` + toolkitPattern + `|sm_?\d{2,3}[af]?|gfx\d[0-9a-fx]+)`)
 	})
@@ -37,12 +36,4 @@ func Variant(path string, targets []string) (key string, named []string) {
 		}
 	}
 	return key, named
-}
-
-// WithoutToolkit returns a key that the builds of one library for different versions of a toolkit share. It is "" if the path names no toolkit.
-func WithoutToolkit(path string) string {
-	if !toolkitInName().MatchString(path) {
-		return ""
-	}
-	return libraryVersion().ReplaceAllString(toolkitInName().ReplaceAllString(path, "$1$2*"), "")
 }

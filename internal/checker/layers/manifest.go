@@ -40,6 +40,9 @@ type Image struct {
 	// Both are empty if the image has no readable configuration.
 	Architecture string
 	Env          []string
+
+	// platform is the processor and its variant, if an index names them.
+	platform string
 }
 
 // Getenv returns the value that the image gives a variable, or "".
@@ -117,9 +120,13 @@ func Images(store Store) ([]Image, error) {
 			image.readConfiguration(store, entry.Config)
 			finder.images = append(finder.images, image)
 		}
+		// With containerd's store, manifest.json has just one platform of each tag, and index.json has all that were saved.
+		if indexed := completeImagesOfIndex(store); slices.ContainsFunc(indexed, finder.lacks) {
+			finder.images = indexed
+		}
 	case readJSON(store, "index.json", &top) == nil && top.SchemaVersion == 2 && top.Manifests != nil:
 		finder.blobs = "blobs/sha256"
-		if err := finder.follow(top, ""); err != nil {
+		if err := finder.follow(top, "", ""); err != nil {
 			return nil, err
 		}
 		if finder.images == nil {
@@ -127,7 +134,7 @@ func Images(store Store) ([]Image, error) {
 		}
 	case readJSON(store, "manifest.json", &top) == nil && top.SchemaVersion == 2:
 		// skopeo's dir: form has the blobs beside the manifest.
-		if err := finder.follow(top, ""); err != nil {
+		if err := finder.follow(top, "", ""); err != nil {
 			return nil, err
 		}
 	}
@@ -138,7 +145,31 @@ func Images(store Store) ([]Image, error) {
 	if count > maxLayers {
 		return nil, fmt.Errorf("the container image has %d layers, over the limit of %d", count, maxLayers)
 	}
+	dropCommonTag(finder.images)
 	return finder.images, nil
+}
+
+// completeImagesOfIndex returns the images of index.json whose layers are all there. Of a platform that was not pulled,
+// docker save may write the manifest alone.
+func completeImagesOfIndex(store Store) []Image {
+	var top manifest
+	finder := imageFinder{store: store, blobs: "blobs/sha256"}
+	if readJSON(store, "index.json", &top) != nil || finder.follow(top, "", "") != nil {
+		return nil
+	}
+	isMissing := func(layer string) bool { return store.Use(layer, func([]byte) error { return nil }) != nil }
+	return slices.DeleteFunc(finder.images, func(i Image) bool { return slices.ContainsFunc(i.Layers, isMissing) })
+}
+
+// dropCommonTag names the versions of one image by their platforms alone, so that their files have the same names under any tag.
+func dropCommonTag(images []Image) {
+	tagOf := func(i Image) string { return strings.TrimSuffix(i.Name, i.platform) }
+	if len(images) < 2 || slices.ContainsFunc(images, func(i Image) bool { return i.platform == "" || tagOf(i) != tagOf(images[0]) }) {
+		return
+	}
+	for i := range images {
+		images[i].Name = images[i].platform
+	}
 }
 
 type imageFinder struct {
@@ -153,15 +184,19 @@ func (f *imageFinder) pathOf(d descriptor) string {
 	return path.Join(strings.Replace(f.blobs, "sha256", algorithm, 1), hash)
 }
 
-func (f *imageFinder) follow(m manifest, name string) error {
-	image := Image{Name: name}
+func (f *imageFinder) lacks(image Image) bool {
+	return !slices.ContainsFunc(f.images, func(other Image) bool { return slices.Equal(other.Layers, image.Layers) })
+}
+
+func (f *imageFinder) follow(m manifest, name, platform string) error {
+	image := Image{Name: strings.TrimSpace(name + " " + platform), platform: platform}
 	for _, layer := range m.Layers {
 		// An attestation or a signature has layers too, which are no file systems.
 		if strings.Contains(layer.MediaType, "tar") {
 			image.Layers = append(image.Layers, f.pathOf(layer))
 		}
 	}
-	if image.Layers != nil && !slices.ContainsFunc(f.images, func(other Image) bool { return slices.Equal(other.Layers, image.Layers) }) {
+	if image.Layers != nil && f.lacks(image) {
 		image.Name = cmp.Or(image.Name, fmt.Sprint("image ", len(f.images)+1))
 		image.readConfiguration(f.store, f.pathOf(m.Config))
 		f.images = append(f.images, image)
@@ -180,7 +215,7 @@ func (f *imageFinder) follow(m manifest, name string) error {
 			return fmt.Errorf("the container image's manifest %s: %w", d.Digest, err)
 		}
 		tag := cmp.Or(name, d.Annotations["io.containerd.image.name"], d.Annotations["org.opencontainers.image.ref.name"])
-		if err := f.follow(inner, strings.TrimSpace(tag+" "+d.Platform.Architecture+d.Platform.Variant)); err != nil {
+		if err := f.follow(inner, tag, cmp.Or(d.Platform.Architecture+d.Platform.Variant, platform)); err != nil {
 			return err
 		}
 	}

@@ -2,6 +2,7 @@ package layers
 
 import (
 	"archive/tar"
+	"cmp"
 	"path"
 	"strings"
 )
@@ -29,6 +30,13 @@ type Overlay struct {
 	above, present map[string]cover
 	// linked gives, for a file of the present layer that is hidden, a hard link to it that is not.
 	linked map[string]string
+	links  []Link
+}
+
+// Link is a hard or symbolic link that a container sees. Both paths start with a slash.
+type Link struct {
+	Name, Target string
+	IsHard       bool
 }
 
 // NextLayer starts the layer below the present one.
@@ -39,7 +47,7 @@ func (o *Overlay) NextLayer() {
 	for name, c := range o.present {
 		o.above[name] |= c
 	}
-	o.present, o.linked = map[string]cover{}, map[string]string{}
+	o.present, o.linked, o.links = map[string]cover{}, map[string]string{}, nil
 }
 
 func (o *Overlay) hides(name string) bool {
@@ -68,7 +76,13 @@ func (o *Overlay) Add(entry *tar.Header) string {
 		o.present[name] |= itself | within
 		switch target := clean(entry.Linkname); {
 		case o.hides(name):
+		case entry.Typeflag == tar.TypeSymlink:
+			if !path.IsAbs(entry.Linkname) {
+				target = path.Join(dir, entry.Linkname)
+			}
+			o.links = append(o.links, Link{Name: name, Target: target})
 		case entry.Typeflag == tar.TypeLink:
+			o.links = append(o.links, Link{Name: name, Target: target, IsHard: true})
 			if (o.hides(target) || o.skips(target)) && !o.skips(name) && o.linked[target] == "" {
 				o.linked[target] = name
 			}
@@ -77,6 +91,19 @@ func (o *Overlay) Add(entry *tar.Header) string {
 		}
 	}
 	return ""
+}
+
+// Links returns those of the present layer. The target of a hard link is the name under which its content is read.
+func (o *Overlay) Links() (links []Link) {
+	for _, link := range o.links {
+		if link.IsHard {
+			link.Target = cmp.Or(o.linked[link.Target], link.Target)
+		}
+		if link.Target != link.Name {
+			links = append(links, link)
+		}
+	}
+	return links
 }
 
 // HasLinked reports whether a hard link keeps a hidden file of the present layer alive, as when conda's

@@ -69,7 +69,7 @@ func (a adviser) otherGPU(device string) []string {
 
 func (a adviser) forOldDriver(cell Cell, way gpu.Way) []string {
 	device, need := cell.GPU, cell.need
-	remedies := []string{"install " + need.Driver.String() + " or later"}
+	remedies := []string{"install " + gpu.DriversFrom(need.Driver, device)}
 	if gpu.IsTegra(device) {
 		remedies = []string{"install a JetPack with CUDA " + need.Driver.CUDA() + " or later"}
 	}

@@ -15,6 +15,7 @@ type file struct {
 	filewalk.File
 	size     int
 	isObject bool
+	isForX86 bool
 	// soname is a shared library's own name, which it keeps when the file gets another.
 	soname string
 	// isExtensionModule is set for a library that Python can import.
@@ -47,7 +48,7 @@ func (r *reader) readFile(f *gpufile.File) (*file, error) {
 		}
 		return err
 	})
-	read := &file{File: f.File, size: len(f.Data), isObject: f.Type == gpufile.Object, extras: unit{kind: Extras}}
+	read := &file{File: f.File, size: len(f.Data), isObject: f.Type == gpufile.Object, isForX86: f.IsForX86(), extras: unit{kind: Extras}}
 	read.Data, read.isExtensionModule = nil, isExtensionModule(f)
 	if f.Host != nil && f.Host.File != nil {
 		read.soname = strings.Clone(f.Host.File.Soname())

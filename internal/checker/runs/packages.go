@@ -217,6 +217,7 @@ func (p *Package) sumUp(column int, isHere bool) Cell {
 		someRuns = someRuns || cell.Runs != No && cell.Runs != Unknown
 		sum.need, sum.PTX = sum.need.Max(cell.need), max(sum.PTX, cell.PTX)
 		sum.uncompressed, sum.CompatDriver = max(sum.uncompressed, cell.uncompressed), cmp.Or(sum.CompatDriver, cell.CompatDriver)
+		sum.NeedsArmBuild = sum.NeedsArmBuild || row.file.isForX86 && gpu.IsTegra(sum.GPU)
 		sum.HasTileIR = sum.HasTileIR || cell.HasTileIR
 		// The result of a device link already counts what must be compiled of its inputs.
 		if len(row.file.units) == 0 || !isLinked[&row.file.units[0]] {

@@ -101,6 +101,8 @@ type Cell struct {
 	CompatDriver string `json:"compat_driver,omitempty"`
 	// HasTileIR is set if the GPU would compile Tile IR. Its kernels are not read, so Lacks and Hollow leave them out.
 	HasTileIR bool `json:"tile_ir,omitempty"`
+	// NeedsArmBuild is set for a package with host code for x86-64, if the GPU is a Tegra. The verdict is on the GPU code alone.
+	NeedsArmBuild bool `json:"needs_arm_build,omitempty"`
 	// Compiles is the bytes of all the code that the driver must compile.
 	Compiles uint64 `json:"jit_size,omitempty"`
 	// Reason explains any verdict but Native and OtherVendor.
@@ -253,12 +255,13 @@ func devicesOf(gpus []gpu.GPU) (devices []string) {
 }
 
 // gpusFor chooses the columns when no GPU is named. It keeps the common GPUs of the vendors that the files have code for, and adds
-// a GPU for each target that none of those runs.
+// a GPU for each target that none of those runs. Tegras are left out if all the host code is for x86-64.
 func gpusFor(usual []gpu.GPU, files []*file) []gpu.GPU {
 	var targets []string
 	for _, f := range files {
 		targets = gpu.Distinct(append(targets, f.targets()...))
 	}
+	mayRunOnTegra := slices.ContainsFunc(files, func(f *file) bool { return f.hasCode() && !f.isForX86 })
 	gpus := slices.DeleteFunc(slices.Clone(usual), func(g gpu.GPU) bool {
 		return !slices.ContainsFunc(targets, func(target string) bool { return gpu.VendorOf(target) == gpu.VendorOf(g.Target) })
 	})
@@ -267,7 +270,10 @@ func gpusFor(usual []gpu.GPU, files []*file) []gpu.GPU {
 	}
 	for _, target := range targets {
 		own := gpu.OwnDevices(target)
-		if len(own) > 0 && !slices.ContainsFunc(gpus, func(g gpu.GPU) bool { return gpu.Runs(g.Target, target) }) {
+		if len(own) == 0 || gpu.IsTegra(own[0]) && !mayRunOnTegra {
+			continue
+		}
+		if !slices.ContainsFunc(gpus, func(g gpu.GPU) bool { return gpu.Runs(g.Target, target) }) {
 			processor, _, _ := strings.Cut(own[0], ":")
 			gpus = append(gpus, gpu.GPU{Target: processor, Product: gpu.ProductOf(processor)})
 		}

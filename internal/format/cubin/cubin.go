@@ -143,7 +143,8 @@ func toolkit(f *elffile.File) gpu.Toolkit {
 }
 
 func target(f *elffile.File) string {
-	accelerated := f.Flags&0x800 != 0
+	// Before sm_90 the bit has another meaning. The driver's own cubins set it, and cuobjdump shows no suffix for them.
+	accelerated := f.Flags&0x800 != 0 && smOf(f) >= 90
 	if f.ABIVersion >= 8 {
 		accelerated = f.Flags&0x8 != 0
 		if compat := f.Section(".nv.compat"); compat != nil {

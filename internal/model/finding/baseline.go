@@ -3,6 +3,7 @@ package finding
 import (
 	"bytes"
 	"cmp"
+	"fmt"
 	"maps"
 	"path/filepath"
 	"slices"
@@ -107,31 +108,62 @@ func (b *Baseline) byKey() map[acceptedKey][]*Accepted {
 }
 
 // Filter returns the findings that are not accepted. One that has spread to another target, or to more kernels, is new.
+// In the second case it gets a note that names them.
 func (b *Baseline) Filter(findings []Finding) []Finding {
-	entries := b.byKey()
-	return slices.DeleteFunc(slices.Clone(findings), func(f Finding) bool {
-		found := entryFor(f)
-		candidates := entries[found.key()]
-		isNew := func(target string) bool { return !acceptOn(candidates, target, found.LimitedTo) }
-		return candidates != nil && !slices.ContainsFunc(f.Targets, isNew)
-	})
+	entries, remaining := b.byKey(), slices.Clone(findings)[:0]
+	for _, f := range findings {
+		candidates := entries[entryFor(f).key()]
+		isNew := candidates == nil
+		for _, target := range f.Targets {
+			beyond, hasEntry := beyondLimits(candidates, target, f.Affected)
+			isNew = isNew || !hasEntry || beyond != nil
+			if beyond != nil {
+				f.Notes = slices.Insert(slices.Clone(f.Notes), 0, Note{Message: describeBeyond(beyond)})
+			}
+		}
+		if isNew {
+			remaining = append(remaining, f)
+		}
+	}
+	return remaining
 }
 
-// acceptOn reports whether the entries for a target together accept all the affected names.
-func acceptOn(entries []*Accepted, target string, affected []string) bool {
+// beyondLimits returns the affected names that no entry for a target accepts. There are none if the target has no entry.
+func beyondLimits(entries []*Accepted, target string, affected []string) (beyond []string, hasEntry bool) {
 	accepted := map[string]bool{}
 	for _, a := range entries {
 		if !slices.Contains(a.Targets, target) {
 			continue
 		}
 		if len(a.LimitedTo) == 0 {
-			return true
+			return nil, true
 		}
 		for _, name := range a.LimitedTo {
 			accepted[name] = true
 		}
 	}
-	return len(accepted) > 0 && !slices.ContainsFunc(affected, func(name string) bool { return !accepted[name] })
+	if len(accepted) == 0 {
+		return nil, false
+	}
+	for _, name := range affected {
+		if !accepted[mangle.AcrossBuilds(name)] {
+			beyond = append(beyond, name)
+		}
+	}
+	return sortedSet(beyond), true
+}
+
+func describeBeyond(names []string) string {
+	const mostNamed = 3
+	var shown []string
+	for _, name := range names[:min(len(names), mostNamed)] {
+		shown = append(shown, mangle.Readable(name))
+	}
+	text := "new since the baseline: " + strings.Join(shown, "; ")
+	if len(names) > mostNamed {
+		text += fmt.Sprintf("; and %d more", len(names)-mostNamed)
+	}
+	return text
 }
 
 // ForRequired splits off what the missing-target entries say of GPUs other than the required ones, which a check does not judge.

@@ -99,6 +99,9 @@ func TestAnAcceptedTargetIsLimitedToItsKernels(t *testing.T) {
 	if len(b.Filter(lostOn("sm_80", "a", "c"))) != 1 || len(b.Filter(lostOn("sm_70", "a"))) != 1 {
 		t.Error("a further loss is accepted")
 	}
+	if notes := b.Filter(lostOn("sm_80", "a", "_Z1cv"))[0].Notes; len(notes) != 1 || notes[0].Message != "new since the baseline: c()" {
+		t.Errorf("the notes are %v", notes)
+	}
 }
 
 func TestEntriesOfEarlierReleasesMatch(t *testing.T) {

@@ -156,6 +156,17 @@ func LastDriver(device string) Driver {
 	return 91
 }
 
+// DriversFrom puts into words which drivers serve a GPU, starting with the given one. The range ends if NVIDIA has dropped the GPU.
+func DriversFrom(first Driver, device string) string {
+	switch last := LastDriver(device); {
+	case last == 0:
+		return first.String() + " or later"
+	case last > first:
+		return fmt.Sprintf("%s or later, up to %d", first, last.Branch())
+	}
+	return first.String()
+}
+
 // NeverReadsZstd reports whether a GPU, or the one that a target is for, lost its support before drivers could read zstd: Kepler and older,
 // and the Tegras up to Xavier.
 func NeverReadsZstd(target string) bool {
