@@ -123,8 +123,10 @@ func pool(libraries []*library) *library {
 		return libraries[0]
 	}
 	all := newLibrary("the other files")
+	all.isForX86 = true
 	for _, l := range libraries {
 		all.merge(l)
+		all.isForX86 = all.isForX86 && l.isForX86
 	}
 	all.members = nil
 	return all
