@@ -3,6 +3,7 @@ package versions
 
 import (
 	"flag"
+	"fmt"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -68,6 +69,9 @@ func TestReleases(t *testing.T) {
 			b.checkProbe()
 			b.checkReadmeExample()
 			b.checkLaunches()
+			if r.compiler == "nvcc" {
+				b.checkMessages()
+			}
 			if r.name == "nvcc 12.6" {
 				b.checkMistranslatedInstance()
 			}
@@ -139,6 +143,25 @@ func (b builder) checkReadmeExample() {
 	}
 	if said := b.run("twincc", "check", "k.o"); !strings.Contains(said, "2 registrations verified") {
 		b.t.Error(said)
+	}
+}
+
+// checkMessages requires nvcc's own order of messages, which depends on the release and on -MD, and its status after an error.
+func (b builder) checkMessages() {
+	source := b.fromRoot("test/versions/testdata/messages.cu")
+	lean := []string{"nvcc", "-ccbin", "g++", "-D__CUDA_RUNTIME_H__", "-Xcompiler", "-D__COMMON_FUNCTIONS_H__", "-c", source, "-o", "m.o"}
+	for flags, named := range map[string]string{
+		"-MD -gencode arch=compute_75,code=sm_75 -gencode arch=compute_80,code=sm_80": `"unused"`,
+		"-arch=sm_75 -DERROR": `"undeclared"`,
+	} {
+		ending := func(words []string) string {
+			said, err := b.env.Command(b.dir, words[0], slices.Concat(words[1:], strings.Fields(flags))...).CombinedOutput()
+			return fmt.Sprint(string(said), err)
+		}
+		got, want := ending(append([]string{"twincc"}, lean...)), ending(lean)
+		if got != want || !strings.Contains(want, named) {
+			b.t.Errorf("with %s, got:\n%s\nwant:\n%s", flags, got, want)
+		}
 	}
 }
 

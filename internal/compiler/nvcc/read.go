@@ -75,10 +75,12 @@ func (u *unit) turnToSurvey(doubt string) {
 // preprocess reads every side's text, and derives the module id.
 func (u *unit) preprocess(ctx context.Context) (err error) {
 	sides := u.sides()
+	identifying := sides[0]
 	if u.host != nil {
-		// The host's errors come first.
-		sides = slices.Insert(sides[:len(u.devices)], 0, &u.host.side)
+		identifying = &u.host.side
 	}
+	// The first job that fails decides the exit status and the messages, so the jobs stand in nvcc's order.
+	slices.SortFunc(sides, func(a, b *side) int { return u.plan.Compare(a.preprocess, b.preprocess) })
 	err = tasks.InOrder(ctx, len(sides), func(ctx context.Context, i int) error {
 		s := sides[i]
 		r, err := u.runPlanned(ctx, s.preprocess, u.withPreamble(u.preprocessor(s.preprocess, s.name)))
@@ -103,7 +105,7 @@ func (u *unit) preprocess(ctx context.Context) (err error) {
 			}
 		}
 	}
-	u.moduleID = u.deriveModuleID(sides[0])
+	u.moduleID = u.deriveModuleID(identifying)
 	return u.journal.keep(u.devices[0].steps.Compile.Value(dryrun.ModuleIDFlag), []byte(u.moduleID))
 }
 
@@ -117,9 +119,6 @@ func (u *unit) runFrontEnds(ctx context.Context) error {
 	const translated, registered = 0, 1
 	ready := tasks.NewLatches(2)
 	var jobs []func(context.Context) error
-	if u.host != nil {
-		jobs = append(jobs, func(ctx context.Context) error { return ready.OpenUnless(translated, u.host.translate(ctx)) })
-	}
 	for _, d := range u.devices {
 		jobs = append(jobs, func(ctx context.Context) error {
 			if d.isRegistrar {
@@ -129,6 +128,12 @@ func (u *unit) runFrontEnds(ctx context.Context) error {
 		})
 	}
 	if u.host != nil {
+		// As in preprocess, the jobs stand in nvcc's order.
+		at := 0
+		if u.plan.Compare(u.plan.Host.Translate, u.devices[0].steps.Compile) > 0 {
+			at = len(jobs)
+		}
+		jobs = slices.Insert(jobs, at, func(ctx context.Context) error { return ready.OpenUnless(translated, u.host.translate(ctx)) })
 		jobs = append(jobs, func(ctx context.Context) (err error) {
 			if u.host.emptyBundle, err = u.bundleNothing(ctx); err != nil {
 				return err

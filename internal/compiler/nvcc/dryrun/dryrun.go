@@ -45,6 +45,9 @@ type Plan struct {
 	Source, Output string
 	// DependencyFile is empty if none is asked for.
 	DependencyFile string
+
+	// steps holds all of the above, as nvcc printed them.
+	steps []Step
 }
 
 // Host is the steps for the CPU.
@@ -68,8 +71,20 @@ func (d *Device) Target() string {
 	return d.Compile.Value("-arch")
 }
 
-// Steps lists every step, in the order in which nvcc runs them one at a time.
-func (p *Plan) Steps() []Step {
+// Steps lists every step, in the order in which nvcc runs them one at a time. That depends on the release and the
+// flags: with a dependency file all preprocessors run first, and nvcc 11.8 starts on the host after the GPUs.
+func (p *Plan) Steps() []Step { return slices.Clone(p.steps) }
+
+// Compare orders two of the plan's steps as Steps does.
+func (p *Plan) Compare(a, b Step) int {
+	index := func(step Step) int {
+		return slices.IndexFunc(p.steps, func(s Step) bool { return s.Output() == step.Output() })
+	}
+	return index(a) - index(b)
+}
+
+// placed lists the steps that have a place in the plan, and nil for each place that lacks one.
+func (p *Plan) placed() []Step {
 	var steps []Step
 	if p.Host != nil {
 		steps = []Step{p.Host.Preprocess, p.Host.Translate}
@@ -194,6 +209,7 @@ func (p *Plan) split(line string) (Step, error) {
 
 // arrange gives each step its place, by its tool and by the files that join it to the others.
 func (p *Plan) arrange(steps []Step) error {
+	p.steps = steps
 	preprocessors := map[string]Step{}
 	for _, step := range steps {
 		if !p.place(step, preprocessors) {
@@ -205,7 +221,7 @@ func (p *Plan) arrange(steps []Step) error {
 		}
 		p.Output = cmp.Or(step.Output(), p.Output)
 	}
-	arranged := p.Steps()
+	arranged := p.placed()
 	if len(p.Devices) == 0 || len(arranged) != len(steps) || slices.ContainsFunc(arranged, func(s Step) bool { return s == nil }) ||
 		p.Host != nil && (p.Bundle == nil || p.Registrar() < 0) {
 		return errors.New("nvcc's steps are joined in a way that twincc does not know")
