@@ -107,6 +107,9 @@ func (e examiner) try(ctx context.Context, command []string, language Language) 
 		trial.Problem, trial.Advice = problem, advise(problem)
 	} else {
 		trial.Probe = probe(ctx, compile(trial.Flags))
+		if p := trial.Probe; p != nil && !p.Tested && p.Gap() != "" {
+			trial.Advice = "use a release that twincc is tested with; with this one, builds go on without what is off below"
+		}
 	}
 	trial.Problem = strings.ReplaceAll(trial.Problem, folder+"/", "")
 	return trial, nil

@@ -32,7 +32,7 @@ func (p *planner) identify(planned *plan.Unit) toolchain.Identity {
 			version := append(strings.Fields(rest), "")[0]
 			major, _, _ := strings.Cut(version, ".")
 			release, _ = strconv.Atoi(major)
-			id.Name = vendor + "clang " + version
+			id.Name, id.ClangRelease = vendor+"clang "+version, release
 			id.Tested = slices.Contains(upstreamVendors, vendor) && !strings.Contains(version, "git") &&
 				oldestForGPUs <= release && release <= newestForGPUs &&
 				(planned.Model == plan.CUDA || planned.Model == plan.OpenMP && release == releaseForOpenMP)

@@ -31,6 +31,7 @@ type Unit struct {
 	// cachesSources is set if the result of a front end can be replayed.
 	cachesSources bool
 	links         bool
+	release       int
 	ordinal       int
 	output        string
 	stdin         []byte
@@ -43,7 +44,8 @@ func (p *planner) newUnit(source family.Source, planned *plan.Unit, ordinal int,
 	u := &Unit{
 		Command: p.Command, Work: work, Planned: planned, Source: source.Path, Jobs: slices.Clone(planned.Jobs),
 		Staged: p.Temp.Path(filepath.Ext(source.Output)), cachesSources: source.WhyUncacheable(work.Toolchain) == "",
-		links: p.links, ordinal: ordinal, output: source.Output, stdin: p.stdin, logs: make([]jobLog, len(planned.Jobs)),
+		links: p.links, release: source.Toolchain.ClangRelease, ordinal: ordinal, output: source.Output, stdin: p.stdin,
+		logs: make([]jobLog, len(planned.Jobs)),
 	}
 	cc1.KeepLastWriters(u.Jobs)
 	last := len(u.Jobs) - 1
@@ -97,6 +99,16 @@ func (u *Unit) Action(name string, job plan.Job) action.Action {
 		a.Stdin = u.stdin
 	}
 	return a
+}
+
+// WithWholeBacktraces makes a compile's errors name every instantiation that led to them.
+func (u *Unit) WithWholeBacktraces(job plan.Job) plan.Job {
+	// Each release of clang -cc1 accepts only one of the two forms.
+	const firstWithJoinedValue = 17
+	if 0 < u.release && u.release < firstWithJoinedValue {
+		return job.With("-ftemplate-backtrace-limit", "0")
+	}
+	return job.With("-ftemplate-backtrace-limit=0")
 }
 
 // Record makes a result the log of the job at an index. The error is its exit status.

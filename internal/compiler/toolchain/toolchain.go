@@ -11,6 +11,8 @@ import (
 type Identity struct {
 	// Name, such as "nvcc 13.3", is for messages.
 	Name string
+	// ClangRelease is clang's major version, or 0 for another compiler.
+	ClangRelease int
 	// Tested is set for a release that twincc's tests cover.
 	Tested bool
 	// Lacks lists the speed-ups that the release is known not to have.

@@ -58,7 +58,7 @@ func (u *unit) Rebuild(ctx context.Context, device int, requests []family.Reques
 	}
 	edits := cc1.Edits(footer.Build(&p.Files, p.Locate(p.Source), spellings))
 	edits[cc1.ProloguePath] = footer.Prologue
-	job := p.Job.Without("-ferror-limit", "-Wfatal-errors").With("-ferror-limit", "0", "-ftemplate-backtrace-limit=0")
+	job := u.WithWholeBacktraces(p.Job.Without("-ferror-limit", "-Wfatal-errors").With("-ferror-limit", "0"))
 	t, result, err := p.translate(ctx, job, edits)
 	if err != nil {
 		return err
