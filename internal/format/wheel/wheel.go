@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"path"
+	"slices"
 
 	"github.com/twincc/twincc/internal/format/blob"
 	"github.com/twincc/twincc/internal/format/compressed"
@@ -21,6 +22,8 @@ type Reader struct {
 	*zip.Reader
 	// Record is the member that lists the others, each with its hash and size.
 	Record *zip.File
+	// Repeated names each member that is left out of File, because a later one has its name.
+	Repeated []string
 }
 
 // Open reads a wheel's directory. Names are only ever text here, so they may be anything.
@@ -30,17 +33,19 @@ func Open(data []byte) (*Reader, error) {
 		return nil, fmt.Errorf("it is a damaged zip file: %w", err)
 	}
 	compressed.RegisterZipMethods(archive)
-	r, seen := &Reader{Reader: archive}, map[string]bool{}
 	var stored uint64
 	for _, member := range archive.File {
-		if stored += min(member.CompressedSize64, 1<<48); stored > uint64(len(data)) {
+		stored += min(member.CompressedSize64, 1<<48)
+		if stored > uint64(len(data)) {
 			return nil, errors.New("it is a damaged zip file: its members overlap")
 		}
-		if seen[member.Name] && !member.Mode().IsDir() {
-			return nil, fmt.Errorf("it holds %s twice", member.Name)
-		}
-		seen[member.Name] = true
-		if isRecord, _ := path.Match("*.dist-info/RECORD", member.Name); !isRecord {
+	}
+	r := &Reader{Reader: archive}
+	if err := r.dropRepeats(); err != nil {
+		return nil, err
+	}
+	for _, member := range r.File {
+		if !isRecord(member) {
 			continue
 		}
 		if r.Record != nil {
@@ -52,6 +57,28 @@ func Open(data []byte) (*Reader, error) {
 		return nil, ErrNoRecord
 	}
 	return r, nil
+}
+
+func isRecord(member *zip.File) bool {
+	matches, _ := path.Match("*.dist-info/RECORD", member.Name)
+	return matches
+}
+
+// dropRepeats keeps the last of the members that share a name, which is the one that pip installs. Other installers take
+// the first, so the copies must be equal. Those of RECORD may differ, since tools that edit a wheel append a new one.
+func (r *Reader) dropRepeats() error {
+	last := map[string]*zip.File{}
+	for _, member := range r.File {
+		if earlier := last[member.Name]; earlier != nil {
+			if !isRecord(member) && (earlier.CRC32 != member.CRC32 || earlier.UncompressedSize64 != member.UncompressedSize64) {
+				return fmt.Errorf("it holds %s twice, with different contents", member.Name)
+			}
+			r.Repeated = append(r.Repeated, member.Name)
+		}
+		last[member.Name] = member
+	}
+	r.File = slices.DeleteFunc(r.File, func(member *zip.File) bool { return last[member.Name] != member })
+	return nil
 }
 
 // SignsRecord reports whether a member is a signature of RECORD.

@@ -71,7 +71,7 @@ func (w *Writer) add(header zip.FileHeader, stored io.Reader) error {
 	}
 	header.Extra = withoutZip64(header.Extra)
 	// Some tools store a deflated empty stream for a folder, which Go's writer refuses.
-	if header.Mode().IsDir() && header.UncompressedSize64 == 0 {
+	if IsFolder(&header) {
 		header.Method, header.CompressedSize64, stored = zip.Store, 0, bytes.NewReader(nil)
 	}
 	out, err := w.zip.CreateRaw(&header)
@@ -79,6 +79,11 @@ func (w *Writer) add(header zip.FileHeader, stored io.Reader) error {
 		_, err = io.Copy(out, stored)
 	}
 	return err
+}
+
+// IsFolder reports whether a member is a folder with no content. A Writer stores those uncompressed.
+func IsFolder(header *zip.FileHeader) bool {
+	return header.Mode().IsDir() && header.UncompressedSize64 == 0
 }
 
 // withoutZip64 drops the extra field that holds the old sizes and offset. The writer adds its own where one is needed.

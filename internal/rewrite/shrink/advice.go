@@ -69,7 +69,11 @@ func (s *shrinker) survey(input string, devices []string) (*Advice, error) {
 	a, estimates := &Advice{}, estimator{}
 	var containers [][]image
 	wheels := map[string]*wheelSizes{}
+	opens := map[string]bool{}
 	failures := walkRewritable(input, func(file filewalk.File, f *hostelf.File) error {
+		if isCopied, err := s.isInCopiedWheel(input, file, opens); isCopied || err != nil {
+			return err
+		}
 		s.noteOtherCode(file.Name, f)
 		if len(f.GPUSections) == 0 {
 			return nil
@@ -109,6 +113,21 @@ func (s *shrinker) survey(input string, devices []string) (*Advice, error) {
 		_, isOpaque := errors.AsType[*filewalk.OpaqueError](failure)
 		return isOpaque
 	}))
+}
+
+// isInCopiedWheel reports whether a file of a folder is in a wheel that Run would only copy.
+// opens remembers the wheels met so far, so that each is opened and noted once.
+func (s *shrinker) isInCopiedWheel(input string, file filewalk.File, opens map[string]bool) (isCopied bool, err error) {
+	if file.Packages == 0 || file.Package == input {
+		return false, nil
+	}
+	if _, isKnown := opens[file.Package]; !isKnown {
+		err = blob.Use(file.Package, func(data []byte) error {
+			opens[file.Package] = s.opensAsWheel(file.Package, data)
+			return nil
+		})
+	}
+	return !opens[file.Package], err
 }
 
 // count adds a file to the total. For a file in a wheel it adds the wheel, unless that is among those met before, and returns it.

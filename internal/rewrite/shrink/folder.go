@@ -97,7 +97,7 @@ func list(root string) (items []*item, err error) {
 func (s *shrinker) copyFile(ctx context.Context, it *item, root string) error {
 	return inFile(it.path, blob.Use(it.path, func(data []byte) (err error) {
 		write := (&rewritten{content: pieces.List{data}}).writer(ctx)
-		if !isZip(data) || hasWheelName(it.path) && refusal(data) == nil {
+		if !isZip(data) || s.opensAsWheel(it.path, data) {
 			write, err = s.prepare(ctx, it.path, data)
 		}
 		if err != nil {

@@ -25,11 +25,26 @@ func openWheel(data []byte) (*wheel.Reader, error) {
 	return r, err
 }
 
+// opensAsWheel reports whether a zip file in a folder can be shrunk. It notes a wheel that can only be copied.
+func (s *shrinker) opensAsWheel(name string, data []byte) bool {
+	if !hasWheelName(name) {
+		return false
+	}
+	_, err := wheel.Open(data)
+	if err != nil {
+		s.note(name, "it stays as it is, because %v", err)
+	}
+	return err == nil
+}
+
 // wheel writes a wheel with its binaries shrunk and its RECORD renewed. All other members keep their compressed bytes.
 func (s *shrinker) wheel(ctx context.Context, name string, data []byte, out io.Writer) (prove func([]byte) error, err error) {
 	r, err := openWheel(data)
 	if err != nil {
 		return nil, err
+	}
+	if len(r.Repeated) > 0 {
+		s.note(name, "members that it holds more than once, such as %s, are written once", r.Repeated[0])
 	}
 	w, budget := wheel.NewWriter(r, out), blob.NewBudget(len(data))
 	changed := map[string]wheel.Sum{}
@@ -124,6 +139,8 @@ func proveWheel(input *wheel.Reader, written []byte, changed map[string]wheel.Su
 			defer content.Close()
 			got, err := wheel.SumOf(content)
 			same = same && err == nil && got == want && listed[old[i].Name] == want
+		} else if wheel.IsFolder(&old[i].FileHeader) {
+			same = same && wheel.IsFolder(&now[i].FileHeader)
 		} else {
 			same = same && old[i].CRC32 == now[i].CRC32 && bytes.Equal(rawDigest(old[i]), rawDigest(now[i]))
 		}
