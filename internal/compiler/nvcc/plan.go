@@ -178,6 +178,10 @@ func (c *command) askForSteps(ctx context.Context, words []string, host hostComp
 	if c.args.Has("-t") || c.isScript {
 		flags = append(flags, "--threads", "1")
 	}
+	// A dry run would add a row for each step to the user's table of times.
+	if c.args.Has("-time") {
+		flags = append(flags, "--time", os.DevNull)
+	}
 	c.addFlags(&a, flags)
 	// What a script reads is not known, nor which GPUs the machine has now, so those always run.
 	if !c.isScript && !slices.Contains(c.args.Values("-arch"), "native") {

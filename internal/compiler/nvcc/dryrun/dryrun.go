@@ -107,7 +107,9 @@ func Messages(text string) string {
 	var b strings.Builder
 	for line := range strings.Lines(text) {
 		// twincc's own flags may override the user's.
-		isOurs := strings.Contains(line, "redefinition for option 'keep") || strings.Contains(line, "redefinition for option 'threads'")
+		isOurs := slices.ContainsFunc([]string{"'keep", "'threads'", "'time'"}, func(name string) bool {
+			return strings.Contains(line, "redefinition for option "+name)
+		})
 		if !strings.HasPrefix(line, stepPrefix) && !isOurs {
 			b.WriteString(line)
 		}
