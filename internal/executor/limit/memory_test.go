@@ -181,6 +181,7 @@ func TestOnlyAStepThatCanRunAgainIsTheKernelsFirstVictim(t *testing.T) {
 func TestAStepThatLackedMemoryRunsAgainAlone(t *testing.T) {
 	killed, fault := action.Result{Signal: syscall.SIGKILL, Peak: 3_400_000_000}, action.Result{Status: 1, Stderr: []byte("k.cu(1): error: no kill\n")}
 	childKilled := action.Result{Status: 1, Stderr: []byte("g++: fatal error: Killed signal terminated program cc1plus\n")}
+	linkerEnded := action.Result{Status: 1, Stderr: []byte("collect2: fatal error: ld terminated with signal 15 [Terminated]\ncompilation terminated.\n")}
 	fullDisk := action.Result{Status: 1, Stderr: []byte("fatal error: error writing to memory_pool.s: No space left on device\n")}
 	const note = "k.cu: cicc (front end sm_80) was killed or ran out of memory, and again when it ran alone. It needed more than 3.4 GB, and the budget is 11 GB."
 	for name, c := range map[string]struct {
@@ -188,6 +189,7 @@ func TestAStepThatLackedMemoryRunsAgainAlone(t *testing.T) {
 		notes   []string
 	}{
 		"killed once":        {[]action.Result{killed, {}}, nil},
+		"the linker, once":   {[]action.Result{linkerEnded, {}}, nil},
 		"its child, once":    {[]action.Result{childKilled, {}}, nil},
 		"it caught SIGTERM":  {[]action.Result{{Status: 4, Stderr: []byte("\nCompilation terminated.\n")}, {}}, nil},
 		"killed twice":       {[]action.Result{killed, killed}, []string{note}},
