@@ -3,10 +3,10 @@ package engine
 import (
 	"cmp"
 	"context"
+	"path/filepath"
 	"slices"
 
 	"github.com/twincc/twincc/internal/atomicfile"
-	"github.com/twincc/twincc/internal/compiler/clang/plan"
 	"github.com/twincc/twincc/internal/compiler/family"
 	"github.com/twincc/twincc/internal/compiler/toolchain"
 	"github.com/twincc/twincc/internal/executor/budget"
@@ -107,6 +107,9 @@ func (t *translation) translateWhole(ctx context.Context) (compiled, error) {
 	return o, err
 }
 
+// sourceExtensions are those of files that people write, and that no compile should have as its output.
+var sourceExtensions = []string{".cu", ".cuh", ".hip", ".c", ".cc", ".cpp", ".cxx", ".c++", ".C", ".h", ".hh", ".hpp", ".hxx"}
+
 // deliver prints a compile's messages and, unless it failed, writes its files.
 func (e *engine) deliver(source family.Source, o compiled, failure error) error {
 	e.printLog(o.Log)
@@ -126,7 +129,7 @@ func (e *engine) deliver(source family.Source, o compiled, failure error) error 
 		return atomicfile.Write(source.Output, o.Output)
 	}
 	// An old object goes, so that make cannot take it for new. A forgotten name, as in "-c -o *.cu", puts a source in its place.
-	if !(plan.Arguments{Words: []string{source.Output}}).NamesGPUSource() {
+	if !slices.Contains(sourceExtensions, filepath.Ext(source.Output)) {
 		atomicfile.Remove(source.Output)
 	}
 	return failure
