@@ -32,7 +32,7 @@ func ccacheAmong(ancestors int) string {
 // isCcacheAskingForKey reports whether ccache wants a source preprocessed. It would key the object by twincc in place of the compiler,
 // and by a text that need not be every side's. When it gets no text it runs the command as it is, and stores nothing.
 func (e *engine) isCcacheAskingForKey() bool {
-	return e.Args.Has("-E") && ccacheAmong(1) != ""
+	return e.args.Has("-E") && ccacheAmong(1) != ""
 }
 
 const (

@@ -20,7 +20,9 @@ import (
 
 // console is the way in which a command speaks to the user.
 type console struct {
-	command        *family.Command
+	command *family.Command
+	// args are the command's arguments with response files read.
+	args           *plan.Arguments
 	stdout, stderr io.Writer
 	warn           []finding.ID
 	verbose        bool
@@ -31,7 +33,7 @@ func (c console) withSeverity(findings []finding.Finding) []finding.Finding {
 	if len(findings) == 0 {
 		return nil
 	}
-	return finding.Policy{Warn: c.warn, NoWarnings: c.command.Args.Has("-w", "--disable-warnings")}.Apply(findings)
+	return finding.Policy{Warn: c.warn, NoWarnings: c.args.Has("-w", "--disable-warnings")}.Apply(findings)
 }
 
 // refuses reports whether findings stop the build.

@@ -68,8 +68,8 @@ func Run(words []string, options Options) int {
 	if e.isCcacheAskingForKey() {
 		return int(family.Failed)
 	}
-	link := linkcheck.Watch(e.Args)
-	planner := plannerFor(e.Command)
+	link := linkcheck.Watch(*e.args)
+	planner := e.planner()
 	if planner == nil {
 		return e.leaveToCompiler(link)
 	}
@@ -103,19 +103,19 @@ func (e *engine) unverifiableIfNoTemp(err error) error {
 	failure, is := errors.AsType[*fs.PathError](err)
 	isLasting := errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EROFS)
 	// A source on standard input may have been read already.
-	if !is || failure.Path != e.Temp.Dir || !isLasting || slices.Contains(e.Args.Words, "-") {
+	if !is || failure.Path != e.Temp.Dir || !isLasting || slices.Contains(e.args.Words, "-") {
 		return err
 	}
 	return family.Unverifiable(fmt.Sprintf("twincc cannot write to the temporary folder %s: %v", os.TempDir(), failure.Err))
 }
 
-// plannerFor picks who plans a command, or nil if it has nothing to agree on.
-func plannerFor(c *family.Command) family.Planner {
+// planner picks who plans the command, or nil if it has nothing to agree on.
+func (e *engine) planner() family.Planner {
 	switch {
-	case nvcc.Handles(c.Words):
+	case nvcc.Handles(e.Words):
 		return nvcc.Plan
-	case clang.MayOffload(c):
-		return clang.Families{plan.CUDA: cuda.Begin, plan.OpenMP: openmp.Begin, plan.SYCL: sycl.Begin}.Plan
+	case clang.MayOffload(e.args):
+		return clang.Families{plan.CUDA: cuda.Begin, plan.OpenMP: openmp.Begin, plan.SYCL: sycl.Begin}.Planner(e.args)
 	}
 	return nil
 }
@@ -139,9 +139,9 @@ type engine struct {
 
 // newEngine touches nothing yet but the command's response files.
 func newEngine(words []string, options Options) *engine {
-	c := &family.Command{Words: words, Args: plan.Expand(words[1:]), Getenv: os.Getenv}
-	c.Colour = wantsColour(c.Args)
-	e := &engine{Command: c, console: console{c, os.Stdout, os.Stderr, options.Warn, options.Verbose}, verifies: options.Verify}
+	args := plan.Expand(words[1:])
+	c := &family.Command{Words: words, Getenv: os.Getenv, Colour: wantsColour(args)}
+	e := &engine{Command: c, console: console{c, &args, os.Stdout, os.Stderr, options.Warn, options.Verbose}, verifies: options.Verify}
 	if options.Cache != nil {
 		e.ledger = store.LedgerIn(options.Cache.Dir)
 	}
@@ -163,7 +163,7 @@ func (e *engine) invoke(options Options, work func(context.Context) error) (stat
 		err = work(ctx)
 		e.closeCache()
 		if options.BuildTrace != "" {
-			err = cmp.Or(err, e.Trace.Append(options.BuildTrace, cmp.Or(e.Args.Value("-o*"), e.Words[len(e.Words)-1])))
+			err = cmp.Or(err, e.Trace.Append(options.BuildTrace, cmp.Or(e.args.Value("-o*"), e.Words[len(e.Words)-1])))
 		}
 		if options.Trace != "" && ctx.Err() == nil {
 			text, traceErr := e.Trace.JSON()

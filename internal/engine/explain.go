@@ -17,7 +17,7 @@ func Explain(words []string, options Options) ([]explain.Contract, int) {
 	e.Explaining = true
 	var contracts []explain.Contract
 	status, _ := e.invoke(options, func(ctx context.Context) (err error) {
-		contracts, err = e.explain(ctx, plannerFor(e.Command))
+		contracts, err = e.explain(ctx, e.planner())
 		if family.LeavesToCompiler(err) {
 			return errors.New("this command has no host and device passes to explain: " + err.Error())
 		}

@@ -31,7 +31,7 @@ func planWith(t *testing.T, command, jobs string) (*family.Plan, *fake.Executor,
 	r := newRig(t)
 	r.write("k.cu", "")
 	r.write("k.cpp", "")
-	c := newEngine(strings.Fields(command), Options{}).Command
+	c := newEngine(strings.Fields(command), Options{})
 	c.Temp = action.NewTemp(func() {})
 	if err := c.Temp.Make(); err != nil {
 		t.Fatal(err)
@@ -47,11 +47,11 @@ func planWith(t *testing.T, command, jobs string) (*family.Plan, *fake.Executor,
 		}
 		return action.Result{Stderr: []byte(answer)}
 	}
-	planner := plannerFor(c)
+	planner := c.planner()
 	if planner == nil {
 		return nil, &r.exec, family.ErrNothingToAgree
 	}
-	p, err := planner(t.Context(), c, &r.exec)
+	p, err := planner(t.Context(), c.Command, &r.exec)
 	return p, &r.exec, err
 }
 

@@ -154,7 +154,7 @@ func (p *probe) compileSample(ctx context.Context, flags ...string) (family.Sour
 		}
 		return os.Getenv(name)
 	}
-	planner := plannerFor(sample.Command)
+	planner := sample.planner()
 	if planner == nil {
 		return family.Source{}, compiled{}, family.ErrNothingToAgree
 	}

@@ -16,7 +16,7 @@ func (e *engine) joinCluster(ctx context.Context, config *cluster.Config) (leave
 		return func() {}
 	}
 	e.cluster = cluster.New(*config, cluster.Host{
-		Temp: e.Temp, Trace: e.Trace, Local: e.runner, Target: e.Args.Value("-o*"), Environment: cache.ToolEnvironment(),
+		Temp: e.Temp, Trace: e.Trace, Local: e.runner, Target: e.args.Value("-o*"), Environment: cache.ToolEnvironment(),
 		Warn:   func(message string) { fmt.Fprintln(e.stderr, "twincc: warning:", finding.Printable(message)) },
 		Remark: func(message string) { e.remark("twincc", message) },
 	})

@@ -21,7 +21,7 @@ func (e *engine) report(file, output string, findings []finding.Finding) {
 	}
 	// An object that is only for a link has another name each time.
 	if e.Temp != nil && e.Temp.Holds(output) {
-		output = e.Args.Value("-o*", "--output-file*")
+		output = e.args.Value("-o*", "--output-file*")
 	}
 	output, _ = filepath.Abs(output)
 	e.ledger.Set(path, output, faults)

@@ -22,7 +22,7 @@ import (
 func Probe(ctx context.Context, words []string) (id toolchain.Identity, found toolchain.Toolchain, err error) {
 	e := newEngine(words, Options{})
 	e.Explaining = true
-	planner := plannerFor(e.Command)
+	planner := e.planner()
 	if planner == nil {
 		return id, found, family.ErrNothingToAgree
 	}
@@ -58,7 +58,7 @@ func (e *engine) toolchainOf(ctx context.Context, source family.Source) (toolcha
 // It is not if the command or the environment has it, or if it is for nvcc's host compiler, which has thousands that read or write files.
 func (e *engine) mayBeCompilersOwn(f toolchain.Flag) bool {
 	name, _, _ := strings.Cut(strings.TrimLeft(f.Text, "-"), " ")
-	isGiven := name != "" && slices.ContainsFunc(slices.Concat(e.Args.Words, os.Environ()), func(word string) bool { return strings.Contains(word, "-"+name) })
+	isGiven := name != "" && slices.ContainsFunc(slices.Concat(e.args.Words, os.Environ()), func(word string) bool { return strings.Contains(word, "-"+name) })
 	return !isGiven && f.Tool != toolchain.HostCompiler && !strings.ContainsAny(f.Text, "/.@")
 }
 

@@ -46,6 +46,12 @@ var mustNotImport = map[string][]string{
 	"compiler/clang/sycl":   {"compiler/clang/cuda", "compiler/clang/openmp"},
 	"compiler/clang":        {"compiler/nvcc"},
 	"compiler/nvcc":         {"compiler/clang"},
+	// What the families share must not bring one of them in.
+	"compiler/family":    {"compiler/clang", "compiler/nvcc"},
+	"compiler/toolchain": {"compiler/clang", "compiler/nvcc"},
+	"compiler/prefix":    {"compiler/clang", "compiler/nvcc"},
+	"compiler/unitid":    {"compiler/clang", "compiler/nvcc"},
+	"compiler/explain":   {"compiler/clang", "compiler/nvcc"},
 }
 
 func isIn(pkg, folder string) bool {

@@ -18,7 +18,7 @@ func TestTheBannerSaysWhatIsKnownOfARelease(t *testing.T) {
 		"clang version 23.0.0git (abc)":   "clang 23.0.0git false []",
 		"HIP 6\nAMD clang version 19.0.0": "AMD clang 19.0.0 false []",
 	} {
-		id := (&planner{Command: &family.Command{Words: []string{"clang++"}}, banner: banner}).identify(unit)
+		id := (&planner{Command: Command{&family.Command{Words: []string{"clang++"}}, &plan.Arguments{}}, banner: banner}).identify(unit)
 		if got := fmt.Sprint(id.Name, " ", id.Tested, " ", id.Lacks); got != want {
 			t.Errorf("got %s, want %s", got, want)
 		}

@@ -30,7 +30,7 @@ func join(logs []jobLog) family.Log {
 }
 
 // logOf adds to the result of a planned job what clang's driver would. The error is its exit status.
-func logOf(c *family.Command, job plan.Job, result action.Result) (jobLog, error) {
+func logOf(c Command, job plan.Job, result action.Result) (jobLog, error) {
 	log := jobLog{family.Log{Stdout: string(result.Stdout), Stderr: string(result.Stderr)}, result.Failed()}
 	if c.Args.Has("-v") {
 		log.Stderr = echo(job) + log.Stderr
@@ -50,7 +50,7 @@ func logOf(c *family.Command, job plan.Job, result action.Result) (jobLog, error
 	return log, family.Exited(status)
 }
 
-func driverError(c *family.Command, message string) string {
+func driverError(c Command, message string) string {
 	if c.Colour {
 		return family.CompilerName(c.Words) + ": \x1b[0;1;31merror: \x1b[0m\x1b[1m" + message + "\x1b[0m\n"
 	}

@@ -10,7 +10,6 @@ import (
 
 	"github.com/twincc/twincc/internal/action"
 	"github.com/twincc/twincc/internal/compiler/clang/plan"
-	"github.com/twincc/twincc/internal/compiler/family"
 )
 
 // showsOffloading reports whether the words alone leave no doubt that a source has several sides.
@@ -19,19 +18,19 @@ func (p *planner) showsOffloading() bool {
 }
 
 // sourceExtensions lists the kinds of C and C++ sources among the words.
-func sourceExtensions(args plan.Arguments) []string {
+func sourceExtensions(args *plan.Arguments) []string {
 	return slices.DeleteFunc([]string{".c", ".cc", ".cp", ".cpp", ".cxx", ".c++", ".C", ".CC", ".CPP", ".CXX", ".cppm", ".i", ".ii"}, func(extension string) bool {
 		return !slices.ContainsFunc(args.Words, func(word string) bool { return strings.HasSuffix(word, extension) })
 	})
 }
 
 // MayOffload reports whether a command is worth asking the compiler's driver about. It is not if it compiles nothing.
-func MayOffload(c *family.Command) bool {
+func MayOffload(args *plan.Arguments) bool {
 	if isOverridden() {
 		return true
 	}
-	compiles := c.Args.NamesGPUSource() || len(sourceExtensions(c.Args)) > 0 || c.Args.Has("-x*", "--language*", "--config*")
-	return compiles && !c.Args.OnlyPreprocesses()
+	compiles := args.NamesGPUSource() || len(sourceExtensions(args)) > 0 || args.Has("-x*", "--language*", "--config*")
+	return compiles && !args.OnlyPreprocesses()
 }
 
 // isOverridden reports whether the environment edits clang's commands.

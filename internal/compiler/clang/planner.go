@@ -20,9 +20,16 @@ import (
 // Families says who takes a source, by the way in which it offloads.
 type Families map[plan.Model]func(*Unit) family.Unit
 
+// Command is a command in clang's syntax.
+type Command struct {
+	*family.Command
+	// Args are its arguments with response files read. Planning replaces them by the compiler's reading of them.
+	Args *plan.Arguments
+}
+
 // planner is the work on one command.
 type planner struct {
-	*family.Command
+	Command
 	exec     action.Executor
 	families Families
 	// given is the command with its response files read, and links is set if it goes further than objects.
@@ -34,8 +41,14 @@ type planner struct {
 	stdin []byte
 }
 
-// Plan implements family.Planner.
-func (f Families) Plan(ctx context.Context, c *family.Command, exec action.Executor) (*family.Plan, error) {
+// Planner returns the planner for a command with these arguments.
+func (f Families) Planner(args *plan.Arguments) family.Planner {
+	return func(ctx context.Context, c *family.Command, exec action.Executor) (*family.Plan, error) {
+		return f.plan(ctx, Command{c, args}, exec)
+	}
+}
+
+func (f Families) plan(ctx context.Context, c Command, exec action.Executor) (*family.Plan, error) {
 	p := &planner{Command: c, exec: exec, families: f}
 	if plain, err := p.isPlain(ctx); plain || err != nil {
 		return nil, cmp.Or(err, family.ErrNothingToAgree)

@@ -15,7 +15,7 @@ import (
 
 // Unit is the jobs of one source file. A family adds what happens between them.
 type Unit struct {
-	*family.Command
+	Command
 	family.Work
 	Planned *plan.Unit
 	// Source is the file's name in messages.

@@ -9,15 +9,13 @@ import (
 
 	"github.com/twincc/twincc/internal/action"
 	"github.com/twincc/twincc/internal/action/trace"
-	"github.com/twincc/twincc/internal/compiler/clang/plan"
 	"github.com/twincc/twincc/internal/source/cpptext"
 )
 
 // Command is a compiler command, and what all the work for it shares. It is safe for concurrent use.
 type Command struct {
-	// Words are the command as it was given, and Args its arguments with response files read.
+	// Words are the command as it was given.
 	Words []string
-	Args  plan.Arguments
 	// Getenv reads the environment that the compiler gets.
 	Getenv func(name string) string
 	// Colour is set if messages are to be in colour.
