@@ -26,6 +26,8 @@ type hostCompiler struct {
 	programs []string
 	// command is all that decides what it does besides nvcc's flags and the files that it reads. It is never nil.
 	command []string
+	// preprocessor is the real command behind a run of its preprocessor, with the flags that wrappers and configuration files add.
+	preprocessor dryrun.Step
 	// isWrapper is set if it is a script or a program around the real one, as those of MPI, Spack and Nix are.
 	// added then holds the flags that the real one gets and nvcc did not give.
 	isWrapper bool
@@ -93,7 +95,7 @@ func (j *job) describeHostCompiler(ctx context.Context, p *dryrun.Plan, scope ac
 		c.obstacle = "the host compiler does not tell its include path"
 		return c, nil
 	}
-	c.programs = slices.Concat(report.frontEnd[:1], report.configs)
+	c.preprocessor, c.programs = report.frontEnd, slices.Concat(report.frontEnd[:1], report.configs)
 	if report.installation != "" {
 		c.command = append(c.command, report.installation)
 	}

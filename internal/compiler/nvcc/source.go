@@ -49,7 +49,7 @@ func (j *job) sourceFor(p *dryrun.Plan, messages family.Log) (family.Source, err
 		}
 	}
 	source.Toolchain, source.Unknown = j.identify(p), append(p.Unknown(), j.compiler.unknown()...)
-	preprocess := p.Devices[0].Preprocess
+	preprocess := p.Devices[0].Preprocess.With(j.compiler.preprocessor...)
 	for _, mapping := range slices.Concat(preprocess.Values("-ffile-prefix-map"), preprocess.Values("-fmacro-prefix-map")) {
 		folder, _, _ := strings.Cut(mapping, "=")
 		source.MappedFolders = append(source.MappedFolders, folder)

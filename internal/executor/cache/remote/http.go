@@ -3,6 +3,7 @@ package remote
 import (
 	"bytes"
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"io"
@@ -111,11 +112,14 @@ func (s httpServer) exchange(ctx context.Context, method, path string, body []by
 
 // describe quotes neither the request nor the server, since either may hold a credential.
 func describe(ctx context.Context, err error) error {
+	_, isUntrusted := errors.AsType[*tls.CertificateVerificationError](err)
 	switch errno, isErrno := errors.AsType[syscall.Errno](err); {
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
 	case isErrno:
 		return errno
+	case isUntrusted:
+		return errors.New("its certificate is not trusted; if its authority is your own, name that in SSL_CERT_FILE")
 	}
 	return errors.New("it cannot be reached, or does not speak HTTP")
 }

@@ -68,3 +68,12 @@ func TestNoPasswordIsShown(t *testing.T) {
 		}
 	}
 }
+
+func TestAnUntrustedCertificateIsNamedAsTheCause(t *testing.T) {
+	server := httptest.NewTLSServer(http.NotFoundHandler())
+	defer server.Close()
+	s := New(Config{URL: server.URL, Timeout: time.Hour})
+	if _, ok := s.Get("key"); ok || s.Err() == nil || !strings.Contains(s.Err().Error(), "certificate is not trusted") {
+		t.Errorf("found: %t, failure: %v", ok, s.Err())
+	}
+}
