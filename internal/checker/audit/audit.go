@@ -15,6 +15,7 @@ import (
 	"github.com/twincc/twincc/internal/checker/filewalk"
 	"github.com/twincc/twincc/internal/checker/gpufile"
 	"github.com/twincc/twincc/internal/checker/locate"
+	"github.com/twincc/twincc/internal/checker/runs"
 	"github.com/twincc/twincc/internal/model/entity"
 	"github.com/twincc/twincc/internal/model/finding"
 	"github.com/twincc/twincc/internal/model/program"
@@ -95,6 +96,9 @@ func Check(paths []string, options Options) *Report {
 	inLoadOrder := options.Needed && len(paths) == 1
 	if options.Needed {
 		paths = report.withLibraries(paths)
+	}
+	if len(options.Require) > 0 {
+		paths = slices.Concat(paths, runs.CodeObjectFolders(paths))
 	}
 	hasCode, visited := false, map[string]bool{}
 	required := newRequirement(options.Require)

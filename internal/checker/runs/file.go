@@ -27,6 +27,8 @@ type file struct {
 	extras unit
 	// isOnlyEmbedded is set if all its code lies among the host's data.
 	isOnlyEmbedded bool
+	// usesDebianHIP is set if this machine would load the code with the runtime that debianHIP matches.
+	usesDebianHIP bool
 	// members names the files of a set, if it has several.
 	members []string
 }

@@ -2,6 +2,7 @@
 package runs
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -42,6 +43,8 @@ type Options struct {
 	Input  filewalk.Options
 	// IgnoreKernels saves the work of finding the kernels that are missing or hollow. No verdict depends on them.
 	IgnoreKernels bool
+	// OnlyNamed leaves out the code objects that lie beside a named library. It has no effect with Machine.
+	OnlyNamed bool
 }
 
 // Table has a row for each file with GPU code, and in each row a cell for each GPU. The packages sum up the rows.
@@ -151,7 +154,7 @@ func Tabulate(paths []string, options Options) *Table {
 	if options.Machine != nil {
 		t.addLoadable(paths, options, r)
 	} else {
-		t.addAll(paths, options.Input, r)
+		t.addAll(paths, options, r)
 	}
 	t.Unreadable = r.unreadable
 	t.sumUp(l)
@@ -159,13 +162,16 @@ func Tabulate(paths []string, options Options) *Table {
 }
 
 // addAll adds a row for every file with GPU code.
-func (t *Table) addAll(paths []string, input filewalk.Options, r *reader) {
+func (t *Table) addAll(paths []string, options Options, r *reader) {
 	r.isOpen = len(t.GPUs) == 0
 	if r.isOpen {
 		t.GPUs, _ = gpu.Parse(usualNVIDIA, usualAMD)
 	}
 	r.loader.devices = devicesOf(t.GPUs)
-	files := r.read(paths, input)
+	if !options.OnlyNamed {
+		paths = slices.Concat(paths, CodeObjectFolders(paths))
+	}
+	files := r.read(paths, options.Input)
 	if r.isOpen {
 		t.GPUs = gpusFor(t.GPUs, files)
 		r.loader.devices = devicesOf(t.GPUs)
@@ -173,12 +179,20 @@ func (t *Table) addAll(paths []string, input filewalk.Options, r *reader) {
 	t.addRows(files, r.loader)
 }
 
-// addRows adds a row for each of the files that has GPU code.
+// addRows adds a row for each of the files that has GPU code. The code objects of a named library join its package.
 func (t *Table) addRows(files []*file, l *loader) {
 	var owners owner.Index
+	libraryOf := map[*file]*file{}
+	for _, f := range files {
+		for _, objects := range codeObjectsOf(f, files) {
+			if !f.Found {
+				libraryOf[objects] = f
+			}
+		}
+	}
 	for _, f := range files {
 		if f.hasCode() {
-			t.addRow(f, t.packageOf(f, &owners, nil), l)
+			t.addRow(f, t.packageOf(cmp.Or(libraryOf[f], f), &owners, nil), l)
 		}
 	}
 }
@@ -206,6 +220,7 @@ func (t *Table) addLoadable(paths []string, options Options, r *reader) {
 	var owners owner.Index
 	packageOf := func(f *file) *Package { return t.packageOf(f, &owners, environments.imports[f.Named()]) }
 	files := slices.DeleteFunc(r.read(environments.paths, input), func(f *file) bool { return !mayBeLoaded(f, packageOf(f)) })
+	files = t.withoutReplacedCodeObjects(files)
 	needed := r.readNeeded(files, options.Input)
 	for _, f := range files {
 		for _, loaded := range append([]*file{f}, needed[f]...) {
@@ -237,7 +252,7 @@ func (t *Table) addRow(f *file, p *Package, l *loader) {
 	}
 	row := Row{File: f.Name, Members: f.members, Package: p.Name, Targets: f.targets(), file: f, packageKey: p.key}
 	for column, g := range t.GPUs {
-		cell := l.judgeInContainer(f, g)
+		cell := t.withDebianFallback(l.judgeInContainer(f, g), f, g.Target, l)
 		if failed := l.misled[column]; failed != nil && cell.Runs != OtherVendor {
 			cell = Cell{Runs: No, Reason: failed.reason, failure: failed}
 		}

@@ -56,7 +56,7 @@ type verdicts struct {
 
 func newVerdicts(inputs []string, gpus []gpu.GPU) verdicts {
 	return verdicts{
-		Table: runs.Tabulate(inputs, runs.Options{GPUs: gpus, IgnoreKernels: true}),
+		Table: runs.Tabulate(inputs, runs.Options{GPUs: gpus, IgnoreKernels: true, OnlyNamed: true}),
 		rewritable: sync.OnceValue(func() map[string]bool {
 			names := map[string]bool{}
 			for _, input := range inputs {
