@@ -18,8 +18,8 @@ type Result struct {
 	Status         int
 	// Signal is what killed the process, or 0.
 	Signal syscall.Signal
-	// CPU is the processor time that it took, with its children.
-	CPU time.Duration
+	// CPU is the processor time that it took, with its children. UserCPU is the part outside the kernel.
+	CPU, UserCPU time.Duration
 	// Peak is the most memory that it held with its children, in bytes. It is 0 if the run was too brief to tell, or not on this machine.
 	Peak int64
 	// Outputs holds the contents of each of the action's Outputs. Nobody may write to them.

@@ -15,7 +15,9 @@ import (
 
 // whyUncacheable names what a cache could not account for, or could not replay.
 func (p *planner) whyUncacheable(source string) string {
-	switch {
+	switch _, wantsStatistics := p.statisticsFile(); {
+	case wantsStatistics:
+		return "the time and memory of its jobs are to be reported"
 	case source == cc1.StdinName || !cc1.IsRegular(source):
 		return "its source is not a regular file"
 	case p.Args.Has("-v", "-save-temps*", "--save-temps*", "-fuse-cuid=random"):

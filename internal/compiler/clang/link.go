@@ -16,7 +16,7 @@ import (
 func (p *planner) link(ctx context.Context, jobs []plan.Job) (family.Log, error) {
 	var logs []jobLog
 	for _, job := range jobs {
-		result, err := p.exec.Run(ctx, action.Action{Name: job.Tool(), Args: job})
+		result, err := p.withStatistics(p.exec, job.Output()).Run(ctx, action.Action{Name: job.Tool(), Args: job})
 		if err == nil {
 			var log jobLog
 			log, err = logOf(p.Command, job, result)

@@ -27,6 +27,8 @@ func (p *planner) source(planned *plan.Unit, ordinal int) family.Source {
 		u := p.newUnit(s, planned, ordinal, work)
 		if purpose == family.ToCompare {
 			u.usePlaceholderID()
+		} else {
+			u.Exec = p.withStatistics(u.Exec, s.Output)
 		}
 		output, err := u.EmitUnchanged(ctx)
 		return output, join(u.logs), err
@@ -36,6 +38,7 @@ func (p *planner) source(planned *plan.Unit, ordinal int) family.Source {
 		return s
 	}
 	s.Begin = func(work family.Work) family.Unit {
+		work.Exec = p.withStatistics(work.Exec, s.Output)
 		return p.families[planned.Model](p.newUnit(s, planned, ordinal, work))
 	}
 	s.Flags, s.Uncacheable = p.flags(planned, ordinal), p.whyUncacheable(s.Path)

@@ -136,7 +136,8 @@ func resultOf(cmd *exec.Cmd, err error) (action.Result, error) {
 	if cmd.ProcessState == nil {
 		return action.Result{}, err
 	}
-	result := action.Result{Status: cmd.ProcessState.ExitCode(), CPU: cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()}
+	user := cmd.ProcessState.UserTime()
+	result := action.Result{Status: cmd.ProcessState.ExitCode(), CPU: user + cmd.ProcessState.SystemTime(), UserCPU: user}
 	if status, ok := cmd.ProcessState.Sys().(syscall.WaitStatus); ok && status.Signaled() {
 		result.Signal = status.Signal()
 	}
