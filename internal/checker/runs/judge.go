@@ -108,6 +108,8 @@ func (l *loader) judge(f *file, device string) Cell {
 	var units []*unit
 	var loads []gpu.Loaded
 	var builtFor [][]string
+	// A file with a back end for each vendor does not use the one for another vendor's GPUs.
+	hasBackEnd := slices.ContainsFunc(f.units, func(u unit) bool { return gpu.HasCodeOfVendor(device, u.Targets) })
 	for i := range f.units {
 		u := &f.units[i]
 		loaded := l.Load(device, u.FatBinary)
@@ -116,6 +118,7 @@ func (l *loader) judge(f *file, device string) Cell {
 			t.unread = gpufile.UnknownFormat
 			t.addMiss(u, Miss{Unknown: t.unread})
 		case len(u.Targets) > 0 && !gpu.Concerns(device, l.devices, u.Targets):
+		case len(u.Targets) > 0 && hasBackEnd && !gpu.HasCodeOfVendor(device, u.Targets):
 		default:
 			targets := slices.Concat(u.Targets, u.formerTargets)
 			if loaded.IsRelinked {

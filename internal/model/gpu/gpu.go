@@ -58,12 +58,15 @@ func IsVague(target string) bool {
 	return target == "unknown" || target == "amdgcn" || target == "nvptx64"
 }
 
+// HasCodeOfVendor reports whether one of the targets is for a GPU of the device's vendor.
+func HasCodeOfVendor(device string, targets []string) bool {
+	return slices.ContainsFunc(targets, func(target string) bool { return VendorOf(target) == VendorOf(device) })
+}
+
 // Concerns reports whether a device, one of a list that the user gave, is expected to run code with these targets. One list can
 // serve both CUDA and HIP files: a device of another vendor is expected to only if the list has none of the code's own vendor.
 func Concerns(device string, list, targets []string) bool {
-	hasCodeFor := func(device string) bool {
-		return slices.ContainsFunc(targets, func(target string) bool { return VendorOf(target) == VendorOf(device) })
-	}
+	hasCodeFor := func(device string) bool { return HasCodeOfVendor(device, targets) }
 	forGPUs := slices.ContainsFunc(targets, func(target string) bool { return VendorOf(target) != "" })
 	return hasCodeFor(device) || (forGPUs && !slices.ContainsFunc(list, hasCodeFor))
 }

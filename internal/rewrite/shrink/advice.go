@@ -222,8 +222,7 @@ func acceptedDevices(inputs []string, containers [][]image, isInDoubt func(devic
 
 // findsNothing reports whether a container with these targets has code for the device's vendor, and none for the device.
 func findsNothing(device string, targets []string) bool {
-	isForVendor := func(target string) bool { return gpu.VendorOf(target) == gpu.VendorOf(device) }
-	return slices.ContainsFunc(targets, isForVendor) && !gpu.Runs(device, targets...)
+	return gpu.HasCodeOfVendor(device, targets) && !gpu.Runs(device, targets...)
 }
 
 func targetsOf(images []image) (targets []string) {

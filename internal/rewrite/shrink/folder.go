@@ -56,8 +56,28 @@ func (s *shrinker) folder(ctx context.Context, input, output string) error {
 				return err
 			}
 		}
+		s.noteLinksIntoInput(input, partial, items)
 		return nil
 	})
+}
+
+// noteLinksIntoInput warns of each symbolic link whose copy still leads into the input folder, as one with an absolute target does.
+// Whatever goes through it gets the file that was not shrunk.
+func (s *shrinker) noteLinksIntoInput(input, copied string, items []*item) {
+	root := items[0].info
+	for _, it := range items {
+		if it.info.Mode().Type() != fs.ModeSymlink {
+			continue
+		}
+		// A link that leads nowhere has no part in this.
+		target, err := filepath.EvalSymlinks(copied + it.below)
+		if err != nil {
+			continue
+		}
+		if info, err := os.Stat(target); err == nil && (os.SameFile(info, root) || isWithin(target, root)) {
+			s.note(it.path, "its copy is a symbolic link that still leads into %s, which is not shrunk; make the link relative and within the folder", input)
+		}
+	}
 }
 
 // list returns all that a folder holds, each folder before its content.

@@ -226,8 +226,8 @@ func (w *countingWriter) Write(p []byte) (int, error) {
 // copyAttributes copies the mode and, where it may, the owner.
 func copyAttributes(path string, like fs.FileInfo) error {
 	mode := like.Mode()
-	if !copyOwner(path, like) {
-		// It would run with the rights of whoever shrank it.
+	if !copyOwner(path, like) && !like.IsDir() {
+		// A program would run with the rights of whoever shrank it.
 		mode &^= fs.ModeSetuid | fs.ModeSetgid
 	}
 	return writing(os.Chmod(path, mode))
