@@ -153,7 +153,10 @@ func (e *engine) compilePlainly(ctx context.Context, source family.Source, exec 
 
 func runOf(source family.Source, o compiled, failure error) verify.Run {
 	status, _ := errors.AsType[family.Exited](failure)
-	return verify.Run{Log: o.Log, Status: int(status), Output: o.Output, Headers: o.Headers, InAnyOrder: source.MessagesInAnyOrder}
+	return verify.Run{
+		Log: o.Log, Status: int(status), Output: o.Output, Headers: o.Headers,
+		InAnyOrder: source.MessagesInAnyOrder, GPUCodeVaries: verify.GPUCodeVaries(source.Flags, o.Output),
+	}
 }
 
 func differences(source family.Source, reference string, list []string) []finding.Finding {

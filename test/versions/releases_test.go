@@ -72,6 +72,10 @@ func TestReleases(t *testing.T) {
 			if r.compiler == "nvcc" {
 				b.checkMessages()
 			}
+			if r.name == "nvcc 11.8" {
+				// Only this release has texture references. With -G, its code for them differs in each run.
+				b.run("env", append([]string{"TWINCC_VERIFY=1", "twincc"}, b.command("-G", "-w", "-c", b.fromRoot("test/versions/testdata/references.cu"))...)...)
+			}
 			if r.name == "nvcc 12.6" {
 				b.checkMistranslatedInstance()
 			}

@@ -1,6 +1,7 @@
 package verify
 
 import (
+	"bytes"
 	"context"
 	"os"
 	"regexp"
@@ -30,6 +31,13 @@ func MayUseClock(flags, files []string) bool {
 		text, _ := os.ReadFile(path)
 		return includes.NewText(text).UsesClock()
 	})
+}
+
+// GPUCodeVaries reports whether nvcc has built an output with -G from code that has texture or surface references, which exist up to
+// CUDA 11.8. Which copies of their handles cicc then keeps depends on the addresses in its own memory.
+func GPUCodeVaries(flags []string, output []byte) bool {
+	signs := []string{"__cudaRegisterTexture", "__cudaRegisterSurface", ".texref ", ".surfref "}
+	return slices.Contains(flags, "-D__CUDACC_DEBUG__") && slices.ContainsFunc(signs, func(sign string) bool { return bytes.Contains(output, []byte(sign)) })
 }
 
 // WithFixedClock makes every compiler see the same time, long ago.

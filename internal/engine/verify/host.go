@@ -31,11 +31,15 @@ func (c *comparison) repairedHost(got, plain part, profiled bool) {
 			mayDiffer[wholeFunction(f.label)] = true
 		}
 	}
-	named := map[string]bool{}
+	named, namesakes := map[string]bool{}, map[string]function{}
 	for _, f := range ours {
 		have, named[wholeFunction(f.label)] = append(have, f.fact), true
+		namesakes[withoutIDs(f.label)] = f
 	}
 	for _, f := range theirs {
+		if namesake := namesakes[withoutIDs(f.label)]; f.differsOnlyInDistances(namesake) {
+			f.content = namesake.content
+		}
 		// Plain nvcc's stubs instantiate templates for the wrong lambdas, which nothing else uses.
 		isUnused := byNVCC && !named[wholeFunction(f.label)] && (strings.Contains(f.label, "__nv_dl_") || strings.Contains(f.label, "__nv_hdl_"))
 		if !isUnused && !mayDiffer[wholeFunction(f.label)] {
@@ -57,8 +61,24 @@ func wholeFunction(symbol string) string {
 // function is a function's code without its distances to others, and the names that it needs from other files.
 type function struct {
 	fact
+	// code still has the distances.
+	code []byte
 	// launches and registers say which of the GPU runtime's functions it calls.
 	launches, registers bool
+}
+
+// differsOnlyInDistances allows for bytes that are equal in both functions, but by chance look like a distance in only one of them.
+func (f function) differsOnlyInDistances(other function) bool {
+	if len(f.content) != len(other.content) {
+		return false
+	}
+	for at := range len(f.content) {
+		wasEqual := at < len(f.code) && at < len(other.code) && f.code[at] == other.code[at]
+		if !wasEqual && f.content[at] != other.content[at] {
+			return false
+		}
+	}
+	return true
 }
 
 func functionsOf(object []byte) ([]function, error) {
@@ -82,7 +102,8 @@ func functionsOf(object []byte) ([]function, error) {
 		isNeighbour := func(offset int64) bool {
 			return (offset < 0 || offset >= int64(s.Size)) && starts[place{s.Section, s.Value + uint64(offset)}]
 		}
-		f := function{fact: fact{s.Name, string(withoutDistances(file.Machine, file.Content(&symbols[i]), isNeighbour))}}
+		code := file.Content(&symbols[i])
+		f := function{fact: fact{s.Name, string(withoutDistances(file.Machine, code, isNeighbour))}, code: code}
 		all := references[s.Section]
 		first, _ := slices.BinarySearchFunc(all, s.Value, func(r reference, offset uint64) int { return cmp.Compare(r.offset, offset) })
 		for _, r := range all[first:] {

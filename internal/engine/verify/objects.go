@@ -21,6 +21,7 @@ import (
 type comparison struct {
 	temp                 *action.Temp
 	repaired             bool
+	gpuCodeVaries        bool
 	differences, leftOut []string
 }
 
@@ -45,6 +46,8 @@ func (c *comparison) outputs(got, plain []byte) {
 	for i, ours := range ours {
 		switch theirs := theirs[i]; {
 		case bytes.Equal(ours.data, theirs.data):
+		case c.gpuCodeVaries && ours.kind != "":
+			c.leftOut = append(c.leftOut, ours.name+", which under -G differs in each run because of texture or surface references")
 		case elffile.Is(ours.data) && elffile.Is(theirs.data):
 			c.elf(ours, theirs)
 		case !utf8.Valid(ours.data):

@@ -23,16 +23,25 @@ type Run struct {
 	Headers []string
 	// InAnyOrder is set if the order of the messages is a matter of chance.
 	InAnyOrder bool
+	// GPUCodeVaries is set if the compiler makes other code for the GPUs in each run.
+	GPUCodeVaries bool
 }
 
 // FromUncached compares two runs of twincc, which must be the same in every byte. The exception is
 // what differs in each run of a compiler, such as the names of temporary files that it prints under its own -v.
 func FromUncached(got, uncached Run, temp *action.Temp) []string {
 	differences := compareEndings(got, uncached, func(line string) string { return withoutAddresses(withoutTemporaries(line, temp)) })
-	if !bytes.Equal(got.Output, uncached.Output) {
+	switch {
+	case bytes.Equal(got.Output, uncached.Output):
+	case got.GPUCodeVaries && uncached.GPUCodeVaries:
+		c := &comparison{temp: temp, gpuCodeVaries: true}
+		c.outputs(got.Output, uncached.Output)
+		differences = append(differences, c.differences...)
+	default:
 		differences = append(differences, "the object has other bytes")
 	}
-	if !slices.Equal(got.Headers, uncached.Headers) {
+	// A failed compile writes no dependency file, and knows only the headers of the passes that happened to finish.
+	if got.Status == 0 && uncached.Status == 0 && !slices.Equal(got.Headers, uncached.Headers) {
 		differences = append(differences, "the list of headers differs")
 	}
 	return differences
@@ -78,7 +87,7 @@ func FromPlain(got, plain Run, findings []finding.Finding, temp *action.Temp) (d
 	if got.Status != 0 || plain.Status != 0 || bytes.Equal(got.Output, plain.Output) {
 		return differences, leftOut
 	}
-	c := &comparison{temp: temp, repaired: repaired, leftOut: leftOut}
+	c := &comparison{temp: temp, repaired: repaired, gpuCodeVaries: plain.GPUCodeVaries, leftOut: leftOut}
 	c.outputs(got.Output, plain.Output)
 	return append(differences, c.differences...), slices.Compact(c.leftOut)
 }
