@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/twincc/twincc/internal/action"
+	"github.com/twincc/twincc/internal/model/finding"
 )
 
 // Under -fproc-stat-report, clang's driver reports the time and memory of each job that it runs. twincc runs them in its place.
@@ -34,7 +35,11 @@ func (c Command) withStatistics(exec action.Executor, output string) action.Exec
 		if err != nil {
 			return r, err
 		}
-		return r, writeStatistics(path, filepath.Base(a.Args[0]), output, r)
+		// Clang too only says so, and goes on.
+		if err := writeStatistics(path, filepath.Base(a.Args[0]), output, r); err != nil {
+			fmt.Fprintln(os.Stderr, "twincc: warning: cannot write the report of -fproc-stat-report:", finding.Printable(err.Error()))
+		}
+		return r, nil
 	})
 }
 
