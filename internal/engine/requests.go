@@ -29,6 +29,8 @@ type requests struct {
 	tried, asked map[string]bool
 	// original holds the names that the device had before any request.
 	original map[string]bool
+	// ownKernels holds the host's names for the kernels among those.
+	ownKernels map[string]bool
 	// rebuildsLeft is 0 once the device is to be left alone.
 	rebuildsLeft int
 	// withdrawn holds groups of requests that were taken back together with others, and retries counts those that were made again.
@@ -81,10 +83,18 @@ func (l *loop) requestMissing(ctx context.Context, sides *entity.Unit, pairings 
 	return err
 }
 
+// isForOtherGPUs reports whether a request is for a kernel that the source itself gives to another GPU.
+func (l *loop) isForOtherGPUs(each request) bool {
+	return each.isNew && slices.ContainsFunc(l.requests, func(r *requests) bool { return r.ownKernels[each.entity] })
+}
+
 // noteBuilt tells a pairing which of the device's entities it has only because of requests.
 func (r *requests) noteBuilt(host, device *entity.Side, pairing *agree.Pairing) {
 	if len(r.met) == 0 {
-		r.original = map[string]bool{}
+		r.original, r.ownKernels = map[string]bool{}, map[string]bool{}
+		for _, e := range host.Entities {
+			r.ownKernels[e.Name] = e.Kind == entity.Kernel && pairing.Twin(e) != nil
+		}
 		for _, e := range device.Entities {
 			r.original[e.Name] = true
 		}
@@ -126,9 +136,14 @@ func (r *requests) isUntried(each family.Request) bool {
 	return true
 }
 
-// rebuild runs a device's front end until it compiles, or no new request is left. It reports whether it compiled.
-func (l *loop) rebuild(ctx context.Context, device int, wanted []request) (bool, error) {
+// rebuild runs a device's front end until it compiles, or no new request is left. It reports whether the device must be read again.
+func (l *loop) rebuild(ctx context.Context, device int, wanted []request) (changed bool, err error) {
 	r := l.requests[device]
+	var uncheckedBefore []string
+	if slices.ContainsFunc(wanted, l.isForOtherGPUs) {
+		uncheckedBefore = l.requester.Unchecked(device)
+	}
+	isAdded := func(part string) bool { return !slices.Contains(uncheckedBefore, part) }
 	for slices.ContainsFunc(wanted, isNew) {
 		err := l.requester.Rebuild(ctx, device, spelled(wanted))
 		if rejected, is := errors.AsType[family.Rejected](err); is {
@@ -140,6 +155,15 @@ func (l *loop) rebuild(ctx context.Context, device int, wanted []request) (bool,
 			wanted = rest
 			continue
 		}
+		// A kernel for other GPUs may need an instruction or a function that this one lacks.
+		// If that would show only at the link, or when the driver loads the code, it would break a correct program.
+		if err == nil && slices.ContainsFunc(wanted, l.isForOtherGPUs) && slices.ContainsFunc(l.requester.Unchecked(device), isAdded) {
+			if err := l.requester.Rebuild(ctx, device, spelled(r.met)); err != nil {
+				return false, err
+			}
+			wanted, changed = slices.DeleteFunc(wanted, l.isForOtherGPUs), true
+			continue
+		}
 		for i := range wanted {
 			wanted[i].isNew = false
 		}
@@ -147,7 +171,7 @@ func (l *loop) rebuild(ctx context.Context, device int, wanted []request) (bool,
 		r.rebuildsLeft--
 		return err == nil, err
 	}
-	return false, nil
+	return changed, nil
 }
 
 // withoutBlamed replaces each new request that the messages name by its next form, or drops it.

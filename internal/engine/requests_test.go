@@ -100,6 +100,8 @@ func (l *lacking) TryBackEnds(context.Context) error {
 	return nil
 }
 
+func (l *lacking) Unchecked(int) []string { return nil }
+
 func TestRequests(t *testing.T) {
 	for name, c := range map[string]struct {
 		kernels     []forms

@@ -44,6 +44,8 @@ type Requester interface {
 	Rebuild(ctx context.Context, device int, requests []Request) error
 	// TryBackEnds follows Resolve if a device has requests, since its GPU may be unable to do what they ask. The error is then Rejected.
 	TryBackEnds(ctx context.Context) error
+	// Unchecked lists the parts of a device's present code that TryBackEnds cannot try, and that a later link or the GPU's driver may reject.
+	Unchecked(device int) []string
 }
 
 // Request is a piece of C++ that names an instance of a template.

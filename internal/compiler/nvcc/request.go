@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/twincc/twincc/internal/compiler/family"
+	"github.com/twincc/twincc/internal/compiler/nvcc/cicc"
 	"github.com/twincc/twincc/internal/compiler/nvcc/outline"
 	"github.com/twincc/twincc/internal/compiler/nvcc/spell"
 	"github.com/twincc/twincc/internal/model/entity"
@@ -141,6 +142,19 @@ func (d *device) reject(requests []request, failed stepResult) error {
 		d.failures[r.symbol] = "building it for " + d.name + " fails: " + failed.why()
 	}
 	return family.Rejected{Devices: []int{d.index}, Messages: string(failed.Stderr)}
+}
+
+// Unchecked implements family.Requester. With no ptxas among its steps a device gets only PTX or LTO-IR, and none of that is tried.
+func (u *unit) Unchecked(device int) []string {
+	d := u.devices[device]
+	code := string(d.ptx(d.files))
+	if len(d.steps.Assemble) == 0 {
+		return []string{code}
+	}
+	if !d.steps.Compile.Has("--device-c") {
+		return nil
+	}
+	return cicc.Externals(code)
 }
 
 // TryBackEnds implements family.Requester. ptxas may be the first to find that a GPU cannot do what is asked.

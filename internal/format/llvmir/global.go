@@ -2,6 +2,7 @@ package llvmir
 
 import (
 	"iter"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -23,6 +24,11 @@ func (g *Global) IsFunction() bool { return g.header[0] != '@' }
 func (g *Global) IsDefined() bool {
 	return !strings.HasPrefix(g.header, "declare ") && !g.Has("external", "extern_weak", "available_externally")
 }
+
+var inlineAssembly = regexp.MustCompile(` asm [a-z ]*"[^"]*"`)
+
+// InlineAssembly returns each piece of it in a function's body, as the IR spells it.
+func (g *Global) InlineAssembly() []string { return inlineAssembly.FindAllString(g.body, -1) }
 
 // IsLocal reports whether the global is invisible outside its module.
 func (g *Global) IsLocal() bool { return g.Has("internal", "private") }

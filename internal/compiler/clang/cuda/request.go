@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/twincc/twincc/internal/action"
 	"github.com/twincc/twincc/internal/compiler/clang"
@@ -73,6 +74,22 @@ func (u *unit) Rebuild(ctx context.Context, device int, requests []family.Reques
 }
 
 func (p *pass) hasRequests() bool { return len(p.Edits()) > 0 }
+
+// Unchecked implements family.Requester. Relocatable code gets its symbols only at the link, and may be assembled only there.
+func (u *unit) Unchecked(device int) []string {
+	if !u.linkage().Relocatable {
+		return nil
+	}
+	var parts []string
+	for _, g := range u.devices[device].product.Globals {
+		// The front end has checked that the GPU has each intrinsic.
+		if !g.IsDefined() && !strings.HasPrefix(g.Name, "llvm.") {
+			parts = append(parts, g.Name)
+		}
+		parts = append(parts, g.InlineAssembly()...)
+	}
+	return parts
+}
 
 // TryBackEnds implements family.Requester. It runs the jobs that do not need the host's code, and Emit gets their results for free.
 func (u *unit) TryBackEnds(ctx context.Context) error {

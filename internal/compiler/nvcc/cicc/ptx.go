@@ -94,3 +94,14 @@ func Declared(ptx []byte) []string {
 	}
 	return names
 }
+
+// Externals returns the first line of each declaration of a symbol that another file must define. Dynamic shared memory is declared alike, and is no such symbol.
+func Externals(ptx string) []string {
+	var lines []string
+	for line := range strings.Lines(ptx) {
+		if strings.HasPrefix(line, ".extern ") && !strings.HasPrefix(line, ".extern .shared ") {
+			lines = append(lines, line)
+		}
+	}
+	return lines
+}
