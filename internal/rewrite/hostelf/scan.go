@@ -157,28 +157,41 @@ func (s *scanner) scanX86(part chunk) {
 }
 
 // x86RelativeField reports whether an offset from the program counter starts at a place in the code, and how many bytes of
-// its instruction follow it. The decoder starts well before, since it finds the true instruction boundaries within a few instructions.
+// its instruction follow it. The decoder starts well before, since it mostly finds the true instruction boundaries within a few instructions.
 func x86RelativeField(code []byte, field int) (rest uint64, ok bool) {
-	const lead, longest = 128, 15
+	const near, far = 128, 2048
+	rest, ok, _ = decodeUpTo(code, field, near)
+	if !ok {
+		return 0, false
+	}
+	// In a run of like instructions, such as the stores before a kernel launch, it can stay out of step for longer.
+	// So a start from further back overrules it, if that has met nothing doubtful for a long way.
+	_, isConfirmed, doubtAt := decodeUpTo(code, field, far)
+	return rest, isConfirmed || field-doubtAt < far/4
+}
+
+// decodeUpTo answers for x86RelativeField from lead bytes before the field. doubtAt is the last place where it may have been out of step.
+func decodeUpTo(code []byte, field, lead int) (rest uint64, ok bool, doubtAt int) {
+	const longest, bytesToFallInStep = 15, 32
 	// The decoder is wrong about some vector instructions, so what looks like a plain 64-bit lea counts as one.
 	// The exception is a look-alike inside the offset of another instruction, after code that decoded without a doubt.
 	isLea := field >= 3 && code[field-3]&^4 == 0x48 && code[field-2] == 0x8d
-	doubtAt := max(field-lead, 0)
+	doubtAt = max(field-lead, 0)
 	for at := doubtAt; at < field; {
 		inst, err := x86asm.Decode(code[at:min(at+longest, len(code))], 64)
 		offset := at + inst.PCRelOff
 		switch {
 		case inst.PCRel == 4 && offset == field:
 			_, isJump := inst.Args[0].(x86asm.Rel)
-			return uint64(inst.Len - inst.PCRelOff - 4), !isJump
+			return uint64(inst.Len - inst.PCRelOff - 4), !isJump, doubtAt
 		case err != nil || inst.Op == 0 || vectorPrefixes[code[at]]:
 			doubtAt = at
-		case inst.PCRel == 4 && offset <= field-3 && field-2 < offset+4 && at-doubtAt >= lead/4:
+		case inst.PCRel == 4 && offset <= field-3 && field-2 < offset+4 && at-doubtAt >= bytesToFallInStep:
 			isLea = false
 		}
 		at += max(inst.Len, 1)
 	}
-	return 0, isLea
+	return 0, isLea, doubtAt
 }
 
 // vectorPrefixes start the instructions of AVX and AVX-512.
