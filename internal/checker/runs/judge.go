@@ -205,6 +205,7 @@ func (t *tally) conclude() {
 		t.Runs, t.Reason = No, t.failure.reason
 	case t.failure != nil:
 		t.Runs, t.mostlyRuns = Partly, 10*len(t.failures) <= t.total
+		t.barelyRuns = 10*len(t.failures) > 9*(t.total-t.ForOthers)
 		t.Reason = fmt.Sprintf("%d of %d fat binaries cannot run; in the first, %s", len(t.failures), t.total, t.failure.reason)
 	case t.unread != "":
 		t.Runs, t.Reason = Unknown, t.unread.Explain()

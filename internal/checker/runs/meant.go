@@ -17,18 +17,19 @@ func (p *Package) mayBeMeant(column int) func(Row) bool {
 		case No:
 			return packageChooses || gpu.AreSpecific(row.Targets) || choosingArchives()[row.file.StaticLibrary]
 		case Partly:
-			return packageChooses || cell.mostlyRuns || !passesOnSomeGPU(row) || choosingArchives()[row.file.StaticLibrary]
+			return packageChooses || cell.mostlyRuns || !passesOnSomeGPU(row, cell.barelyRuns) || choosingArchives()[row.file.StaticLibrary]
 		}
 		return false
 	}
 }
 
 // passesOnSomeGPU reports whether a file runs on any GPU that it has code for. If not, it must choose among its fat binaries at run time.
-func passesOnSomeGPU(row Row) bool {
+// With orMostly it is enough to run nearly all of them, as the GPU does that a library was shrunk for.
+func passesOnSomeGPU(row Row, orMostly bool) bool {
 	l := loader{devices: gpu.OwnDevices(row.Targets...)}
 	return slices.ContainsFunc(l.devices, func(device string) bool {
-		verdict := l.judge(row.file, device).Runs
-		return verdict == Native || verdict == JIT
+		cell := l.judge(row.file, device)
+		return cell.Runs == Native || cell.Runs == JIT || orMostly && cell.mostlyRuns
 	})
 }
 

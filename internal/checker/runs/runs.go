@@ -131,6 +131,8 @@ type Cell struct {
 	failure      *failure
 	// mostlyRuns is set for a file of which the GPU runs at least nine in ten fat binaries.
 	mostlyRuns bool
+	// barelyRuns is set if the verdict is Partly, and more than nine in ten of the fat binaries that the GPU may need cannot run.
+	barelyRuns bool
 	// sharesProduct is set if another kind of GPU has the same name. rocminfo calls many "AMD Radeon Graphics".
 	sharesProduct bool
 	// misses are those of a file.
