@@ -3,6 +3,7 @@ package shrink
 import (
 	"bytes"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -19,6 +20,16 @@ func TestOtherPointersPinAContainer(t *testing.T) {
 	w.run("clang++", env.Get("CUDA_FLAGS"), "--offload-arch=sm_75", "--offload-arch=sm_86",
 		"-nogpuinc", "-DLEAN_HEADERS", include, "-DUNIT=1", "-O1", "-c", source("unit.cu"), "-o", "unit.o")
 	w.run("objcopy", "-O", "binary", "-j", ".nv_fatbin", "unit.o", "code.fatbin")
+	t.Run("the space between two pinned containers is not promised as a saving", func(t *testing.T) {
+		w.run("clang", "-pie", "-O2", "-DBOTH_NEIGHBOURS", source("pointers.c"), "-o", "gap")
+		if preview := w.run("twincc", "shrink", "gap"); !regexp.MustCompile(` 0\.0% .* 0\.0% +--gpu sm_86`).MatchString(preview) {
+			t.Errorf("the preview promises a saving:\n%s", preview)
+		}
+		out, err := env.Command(w.dir, "twincc", "shrink", "--gpu", "86", "gap", "-o", "gap86").CombinedOutput()
+		if err != nil || !bytes.Contains(out, []byte("a fat binary after them is left in place")) {
+			t.Errorf("%v\n%s", err, out)
+		}
+	})
 	for _, c := range []struct{ host, pointer, flags, why string }{
 		{"x86", "DATA", "-pie -s", "other data"},
 		{"x86", "DATA", "-pie -s -Wl,-z,pack-relative-relocs", "other data"},

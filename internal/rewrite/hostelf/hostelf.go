@@ -66,6 +66,8 @@ type Container struct {
 	// Pinned says why the container must stay as it is and where it is, as the end of a sentence with "because".
 	// It is empty if the container may change.
 	Pinned string
+	// LeavesGap is set if pinned containers keep the space that this one frees from being cut out. It is filled with zeros.
+	LeavesGap bool
 	// IsRelocatable is set for an input of a device link. In a linked file, the driver may link it again.
 	IsRelocatable bool
 	// AwaitsLink is set for the relocatable code of an object, which nvlink has yet to read.
@@ -115,8 +117,22 @@ func Open(data []byte) (*File, error) {
 				c.Pinned = cmp.Or(c.Pinned, noWrapper)
 			}
 		}
+		s.markGaps(f.Type != elf.ET_REL)
 	}
 	return f, nil
+}
+
+// markGaps sets LeavesGap. The section can end earlier, and in a linked file also start later, but it stays in one piece.
+func (s *GPUSection) markGaps(isLinked bool) {
+	from := 0
+	if isLinked {
+		from = slices.IndexFunc(s.Containers, func(c *Container) bool { return c.Pinned != "" })
+	}
+	isBeforePinned := false
+	for _, c := range slices.Backward(s.Containers[max(from, 0):]) {
+		c.LeavesGap = isBeforePinned && c.Pinned == ""
+		isBeforePinned = isBeforePinned || c.Pinned != ""
+	}
 }
 
 // Parse finds the containers but not the pointers to them, so its result must not be passed to Rewrite.

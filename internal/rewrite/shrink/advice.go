@@ -43,6 +43,8 @@ type image struct {
 	isRelocatable bool
 	// hasOldLinker is set for relocatable code that is not compressed, because its nvlink cannot read zstd.
 	hasOldLinker bool
+	// leavesGap is set if the file gets no shorter when the image does.
+	leavesGap bool
 }
 
 // Advise takes the inputs that Run does, and writes nothing.
@@ -87,6 +89,12 @@ func (s *shrinker) survey(input string, devices []string) (*Advice, error) {
 		found, err := estimates.imagesOf(free, file.Budget)
 		if err != nil {
 			return err
+		}
+		for i, c := range free {
+			for j := range found[i] {
+				// Zeros take no room in a wheel.
+				found[i][j].leavesGap = c.LeavesGap && (wheel == nil || !wheel.isZipped)
+			}
 		}
 		images := slices.Concat(found...)
 		a.addCompressed(images)
@@ -193,6 +201,9 @@ func (a *Advice) choose(containers [][]image, devices []string) Choice {
 			labels[i] = image.Label
 		}
 		for i, keep := range repack.Keep(labels, devices, len(images) > 0 && images[0].isRelocatable) {
+			if images[i].leavesGap {
+				continue
+			}
 			all += images[i].stored
 			if keep {
 				kept, compressed = kept+images[i].stored, compressed+images[i].compressed

@@ -94,6 +94,7 @@ func (s *shrinker) elf(ctx context.Context, name string, data []byte) (*rewritte
 	} else if f.MisleadsElfutils() {
 		s.note(name, "elfutils, unlike gdb, will take wrong names from its separate debug file; shrink first, and split that file off afterwards")
 	}
+	s.noteGaps(name, containers)
 	if f.HasCopyForLTO() {
 		s.note(name, "it holds its whole GPU code once more for g++'s -flto, which a link uses unless it has -fno-lto; shrink the linked file")
 	}
@@ -140,6 +141,18 @@ func (s *shrinker) noteFixed(name string, containers []*hostelf.Container) {
 	}
 	for _, why := range slices.Sorted(maps.Keys(counts)) {
 		s.note(name, "fat binaries are left in place, because %s (%d of %d, with %d bytes)", why, counts[why], len(containers), sizes[why])
+	}
+}
+
+func (s *shrinker) noteGaps(name string, containers []*hostelf.Container) {
+	var size uint64
+	for _, c := range containers {
+		if c.LeavesGap && c.Content != nil {
+			size += uint64(len(c.Data)) - c.Content.Len()
+		}
+	}
+	if size > 0 {
+		s.note(name, "%d freed bytes are filled with zeros and not cut out, because a fat binary after them is left in place", size)
 	}
 }
 

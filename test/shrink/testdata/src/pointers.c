@@ -1,10 +1,12 @@
-// Three copies of code.fatbin, each with a wrapper. A macro picks one more way to reach the second.
+// Three copies of code.fatbin, each with a wrapper. A macro picks one more way to reach the second, or its neighbours.
 // The program fails unless every pointer still leads to what it did.
 #include <string.h>
 
 #define COPY(name) ".balign 8\n" #name ": .incbin \"code.fatbin\"\n"
 #ifdef SYMBOL
 #define MARK "inside = second + 16\n"
+#elif defined(BOTH_NEIGHBOURS)
+#define MARK "before = first + 16\nafter = third + 16\n"
 #else
 #define MARK
 #endif
