@@ -23,6 +23,8 @@ type build struct {
 	libraries []*library
 	// plain holds the names of the programs and libraries that have no GPU code.
 	plain map[string]bool
+	// packages holds the packageKey of each package file, whether or not it has GPU code.
+	packages map[string]bool
 	// linked gives the library for each of the other names that it has in a package, as hard links.
 	linked  map[string]*library
 	account size.Account
@@ -51,7 +53,7 @@ func (n *names) of(spelled string) name {
 }
 
 func read(path string, names *names, options filewalk.Options) (*build, error) {
-	b := &build{path: path, plain: map[string]bool{}, linked: map[string]*library{}, names: names}
+	b := &build{path: path, plain: map[string]bool{}, packages: map[string]bool{}, linked: map[string]*library{}, names: names}
 	// The files of a set of code objects share one name.
 	byName, byFile := map[string]*library{}, map[string]*library{}
 	options.Linked = func(link, content filewalk.File) {
@@ -59,7 +61,13 @@ func read(path string, names *names, options filewalk.Options) (*build, error) {
 			b.linked[nameWithin(&gpufile.File{File: link}, link.Place())] = l
 		}
 	}
+	// This is the only sign of a package that holds no binary.
+	options.Skip = func(f filewalk.File, _ bool) bool {
+		b.notePackage(nameWithin(&gpufile.File{File: f}, f.Place()))
+		return false
+	}
 	failures := gpufile.WalkWith([]string{path}, options, func(f *gpufile.File) error {
+		b.notePackage(nameWithin(f, f.Place()))
 		if len(f.FatBinaries) == 0 && f.HostUnread == "" {
 			b.plain[nameWithin(f, f.Place())] = true
 			return nil
@@ -89,20 +97,6 @@ func read(path string, names *names, options filewalk.Options) (*build, error) {
 		}
 	}
 	return b, filewalk.Join(failures)
-}
-
-// otherBuildsOf returns the libraries whose paths differ from this one's only by a toolkit or a target.
-func (b *build) otherBuildsOf(l *library) (others []*library) {
-	key, named := gpufile.Variant(l.name, l.targets())
-	if named == nil {
-		return nil
-	}
-	for _, other := range b.libraries {
-		if otherKey, _ := gpufile.Variant(other.name, other.targets()); other != l && otherKey == key {
-			others = append(others, other)
-		}
-	}
-	return others
 }
 
 // nameWithin returns a path relative to the top of the build. All members of a static library get the library's path.

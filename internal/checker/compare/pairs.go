@@ -17,11 +17,14 @@ var version = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`
 
 func withoutVersion(name string) string { return version().ReplaceAllString(name, "") }
 
+func exact(name string) string { return name }
+
 // deepestMatch bounds the parts of a path that are compared, once the whole has not matched.
 const deepestMatch = 16
 
-// pairLibraries matches the libraries of two builds by their paths. Those that remain are matched by ever shorter suffixes of the
-// path, with and without version numbers. It also returns the unmatched ones.
+// pairLibraries matches the libraries of two builds by their paths, and then by those without a package's release.
+// Those that remain are matched by ever shorter suffixes of the path,
+// with and without version numbers. It also returns the unmatched ones.
 func pairLibraries(a, b *build) (pairs []pair, onlyA, onlyB []*library) {
 	onlyA, onlyB = slices.Clone(a.libraries), slices.Clone(b.libraries)
 	match := func(keyOf func(name string) string) {
@@ -56,7 +59,6 @@ func pairLibraries(a, b *build) (pairs []pair, onlyA, onlyB []*library) {
 		}
 		onlyA, onlyB = slices.DeleteFunc(onlyA, staysInB), slices.DeleteFunc(onlyB, staysInA)
 	}
-	exact := func(name string) string { return name }
 	match(exact)
 	// A package stores a file with several hard links once, under any one of their names. A folder has it under each.
 	for _, l := range slices.Concat(onlyA, onlyB) {
@@ -78,6 +80,10 @@ func pairLibraries(a, b *build) (pairs []pair, onlyA, onlyB []*library) {
 		}
 	}
 	matchPlain(exact)
+	for _, keyOf := range keysAcrossReleases() {
+		match(keyOf)
+		matchPlain(keyOf)
+	}
 	depth := 0
 	for _, l := range slices.Concat(onlyA, onlyB) {
 		depth = max(depth, 1+strings.Count(l.name, "/"))

@@ -141,7 +141,7 @@ func (r *Report) compareFiles(a, b *build) (common []string) {
 		}
 		r.Differences, common = append(r.Differences, c.found...), append(common, c.common...)
 		c.resources(r)
-		c.losses(r, b.otherBuildsOf(cmp.Or(p.b, p.a)))
+		c.losses(r, b.alternativesTo(cmp.Or(p.b, p.a)))
 	}
 	return gpu.Distinct(common)
 }
