@@ -24,6 +24,30 @@ type Search struct {
 	Cache string
 	// only, if set, picks by name the libraries to look for.
 	only func(name string) bool
+	// found and cached, if set, hold the files that have been opened, and ldconfig's list.
+	found  map[string]*object
+	cached cache
+}
+
+// Remembering returns a search that reads each library once, for asking about many programs. It is not for concurrent use.
+func (s Search) Remembering() Search {
+	s.found, s.cached = map[string]*object{}, readCache(s.Cache)
+	return s
+}
+
+// openLibrary returns an object that the caller may change, or nil.
+func (s Search) openLibrary(path string) *object {
+	library, isKnown := s.found[path]
+	if !isKnown {
+		library = open(tidy(path))
+	}
+	if s.found != nil {
+		s.found[path] = library
+	}
+	if library == nil {
+		return nil
+	}
+	return new(*library)
 }
 
 // System is the search of this machine, in this environment.
@@ -64,7 +88,10 @@ func (s Search) Libraries(program string) (paths []string, missing []Missing) {
 	if resolved, err := filepath.EvalSymlinks(program); err == nil {
 		root.origin = filepath.Dir(resolved)
 	}
-	cache := readCache(s.Cache)
+	cache := s.cached
+	if cache == nil {
+		cache = readCache(s.Cache)
+	}
 	loaded, names := []*object{root}, map[string]bool{root.soname: true}
 	for i := 0; i < len(loaded) && len(loaded) < maxLibraries; i++ {
 		for _, name := range loaded[i].needed {
@@ -113,7 +140,7 @@ func (s Search) find(name string, by, root *object, cache cache) *object {
 	}
 	for _, path := range candidates {
 		// The loader passes over a library for another processor.
-		if library := open(tidy(path)); library != nil && library.machine == root.machine {
+		if library := s.openLibrary(path); library != nil && library.machine == root.machine {
 			return library
 		}
 	}

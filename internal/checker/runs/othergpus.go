@@ -102,6 +102,10 @@ func rocmLibrary(name string) *regexp.Regexp {
 // hasFallbackFor reports whether a row is part of hipBLASLt or hipSPARSELt, and the package also has rocBLAS. Those two support
 // few GPUs. ROCm and PyTorch's wheels ship them for all, and use rocBLAS on the others.
 func (p *Package) hasFallbackFor(row Row) bool {
-	return matrixCoreLibrary().MatchString(row.file.Place()) &&
+	isInChosenFolder := slices.ContainsFunc([]string{"hipblaslt", "hipsparselt"}, func(name string) bool {
+		_, folder := chosenFolder(name)
+		return folder == row.file.Named()
+	})
+	return (isInChosenFolder || matrixCoreLibrary().MatchString(row.file.Place())) &&
 		slices.ContainsFunc(p.rows, func(other Row) bool { return rocBLAS().MatchString(other.file.Place()) })
 }

@@ -16,9 +16,11 @@ type reader struct {
 	isOpen bool
 	// ignoresKernels is Options.IgnoreKernels.
 	ignoresKernels bool
+	// keepsLinked also keeps the programs and libraries on disk that have no GPU code, since they may load some.
+	keepsLinked bool
 
 	unreadable []*filewalk.Error
-	// libraries holds the base names of those on disk that were read.
+	// libraries holds the paths of those on disk that were read: as each was found, and its real one.
 	libraries []string
 	// count is the number of files that have been added.
 	count int
@@ -51,14 +53,16 @@ func (r *reader) add(f *gpufile.File) error {
 	}
 	r.loader.compat.add(&f.File)
 	if f.Package == "" && f.Type == gpufile.Library {
-		r.libraries = append(r.libraries, path.Base(f.Place()))
+		r.libraries = append(r.libraries, f.Place(), f.Path)
 	}
 	read, err := r.readFile(f)
 	r.count++
 	if findInputs := r.links.Add(f, read.unitOf); findInputs != nil && len(read.units) > 0 {
 		r.linkResults = append(r.linkResults, linkResult{&read.units[0], findInputs})
 	}
-	if err != nil || !read.hasCode() && (f.Found || f.Member) {
+	isLinked := f.Package == "" && (f.Type == gpufile.Library || f.Type == gpufile.Executable)
+	isKept := read.hasCode() || !f.Found && !f.Member || r.keepsLinked && isLinked
+	if err != nil || !isKept {
 		return err
 	}
 	set := f.Set(read.targets())

@@ -152,7 +152,7 @@ const (
 func Tabulate(paths []string, options Options) *Table {
 	t := &Table{GPUs: options.GPUs, Driver: options.Driver, Packages: []Package{}, Rows: []Row{}}
 	l := &loader{Loader: gpu.Loader{Driver: t.Driver}, compat: compatDrivers{}}
-	r := &reader{loader: l, ignoresKernels: options.IgnoreKernels}
+	r := &reader{loader: l, ignoresKernels: options.IgnoreKernels, keepsLinked: options.Machine != nil}
 	if options.Machine != nil {
 		t.addLoadable(paths, options, r)
 	} else {
