@@ -54,7 +54,8 @@ func (l *Limit) runWithinBudget(ctx context.Context, a action.Action, next actio
 		case errors.Is(err, errEvicted) && ctx.Err() == nil:
 			again = w.grant.AfterEviction(result.Peak)
 			l.config.Remark(fmt.Sprintf("%s was stopped at %s and will run again, because %s", s, showBytes(result.Peak), errEvicted))
-		case err != nil || !lackedMemory:
+		// The compile can do without a precompiled header, so that is not worth stopping all other steps for.
+		case err != nil || !lackedMemory || a.Kind == action.Precompiling:
 			return result, err
 		case wasKilled:
 			l.noteOnce(s, result, b.Memory())
@@ -105,6 +106,8 @@ func causeMentions(r action.Result, words ...string) bool {
 	cause := strings.ToLower(r.Interruption())
 	// What stands before the last colon may name a file, such as memory_pool.o on a full disk.
 	cause = cause[strings.LastIndexByte(cause, ':')+1:]
+	// GCC puts these words after the name of any signal.
+	cause, _, _ = strings.Cut(cause, " signal terminated program")
 	return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(cause, word) })
 }
 

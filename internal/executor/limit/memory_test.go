@@ -183,6 +183,7 @@ func TestAStepThatLackedMemoryRunsAgainAlone(t *testing.T) {
 	childKilled := action.Result{Status: 1, Stderr: []byte("g++: fatal error: Killed signal terminated program cc1plus\n")}
 	linkerEnded := action.Result{Status: 1, Stderr: []byte("collect2: fatal error: ld terminated with signal 15 [Terminated]\ncompilation terminated.\n")}
 	fullDisk := action.Result{Status: 1, Stderr: []byte("fatal error: error writing to memory_pool.s: No space left on device\n")}
+	tooLarge := action.Result{Status: 4, Stderr: []byte("g++: internal compiler error: File size limit exceeded signal terminated program cc1plus\n")}
 	const note = "k.cu: cicc (front end sm_80) was killed or ran out of memory, and again when it ran alone. It needed more than 3.4 GB, and the budget is 11 GB."
 	for name, c := range map[string]struct {
 		results []action.Result
@@ -194,6 +195,7 @@ func TestAStepThatLackedMemoryRunsAgainAlone(t *testing.T) {
 		"it caught SIGTERM":  {[]action.Result{{Status: 4, Stderr: []byte("\nCompilation terminated.\n")}, {}}, nil},
 		"killed twice":       {[]action.Result{killed, killed}, []string{note}},
 		"then it has faults": {[]action.Result{killed, fault}, nil},
+		"another signal":     {[]action.Result{tooLarge}, nil},
 		"a full disk":        {[]action.Result{fullDisk}, nil},
 	} {
 		folder := t.TempDir()
@@ -213,14 +215,16 @@ func TestAStepThatLackedMemoryRunsAgainAlone(t *testing.T) {
 	}
 }
 
-func TestTheUsersProgramRunsOnceWhateverItSays(t *testing.T) {
-	c, runs := newCommand(t, t.TempDir(), ""), 0
-	_, err := c.Wrap(action.Func(func(context.Context, action.Action) (action.Result, error) {
-		runs++
-		return action.Result{Status: 1, Stderr: []byte("cudaMalloc: out of memory\n")}, nil
-	})).Run(t.Context(), action.Action{Args: []string{"nvcc", "-run"}, RunsUserProgram: true})
-	if err != nil || runs != 1 || len(c.notes) > 0 {
-		t.Errorf("got %v and the notes %q after %d runs", err, c.notes, runs)
+func TestTheUsersProgramAndAPrecompiledHeaderRunOnceWhateverTheySay(t *testing.T) {
+	for _, a := range []action.Action{{Args: []string{"nvcc", "-run"}, RunsUserProgram: true}, {Args: []string{"g++"}, Kind: action.Precompiling}} {
+		c, runs := newCommand(t, t.TempDir(), ""), 0
+		_, err := c.Wrap(action.Func(func(context.Context, action.Action) (action.Result, error) {
+			runs++
+			return action.Result{Status: 1, Stderr: []byte("error: out of memory\n")}, nil
+		})).Run(t.Context(), a)
+		if err != nil || runs != 1 || len(c.notes) > 0 {
+			t.Errorf("%s: got %v and the notes %q after %d runs", a.Args, err, c.notes, runs)
+		}
 	}
 }
 
