@@ -8,6 +8,7 @@ import (
 
 	"github.com/twincc/twincc/internal/compiler/family"
 	"github.com/twincc/twincc/internal/compiler/nvcc/cicc"
+	"github.com/twincc/twincc/internal/compiler/nvcc/dryrun"
 	"github.com/twincc/twincc/internal/compiler/nvcc/outline"
 	"github.com/twincc/twincc/internal/compiler/nvcc/spell"
 	"github.com/twincc/twincc/internal/model/entity"
@@ -144,11 +145,11 @@ func (d *device) reject(requests []request, failed stepResult) error {
 	return family.Rejected{Devices: []int{d.index}, Messages: string(failed.Stderr)}
 }
 
-// Unchecked implements family.Requester. With no ptxas among its steps a device gets only PTX or LTO-IR, and none of that is tried.
+// Unchecked implements family.Requester. Only the device link can try LTO-IR.
 func (u *unit) Unchecked(device int) []string {
 	d := u.devices[device]
 	code := string(d.ptx(d.files))
-	if len(d.steps.Assemble) == 0 {
+	if !d.givesPTX() {
 		return []string{code}
 	}
 	if !d.steps.Compile.Has("--device-c") {
@@ -157,6 +158,8 @@ func (u *unit) Unchecked(device int) []string {
 	return cicc.Externals(code)
 }
 
+func (d *device) givesPTX() bool { return !d.steps.Compile.Has("-lto", "--emit-optix-ir") }
+
 // TryBackEnds implements family.Requester. ptxas may be the first to find that a GPU cannot do what is asked.
 func (u *unit) TryBackEnds(ctx context.Context) error {
 	return tasks.InOrder(ctx, len(u.devices), func(ctx context.Context, i int) error {
@@ -164,10 +167,35 @@ func (u *unit) TryBackEnds(ctx context.Context) error {
 		if len(d.requests) == 0 {
 			return nil
 		}
-		results, err := d.assemble(ctx, d.ptx(d.renamed(u.agreement.renames(i))))
+		ptx := d.ptx(d.renamed(u.agreement.renames(i)))
+		if len(d.steps.Assemble) == 0 && d.givesPTX() {
+			return d.tryLonePTX(ctx, ptx)
+		}
+		results, err := d.assemble(ctx, ptx)
 		if failed := slices.IndexFunc(results, stepResult.Failed); err == nil && failed >= 0 {
 			return d.reject(d.requests, results[failed])
 		}
 		return err
 	})
+}
+
+// tryLonePTX runs ptxas for a device that gets only PTX. One instruction that its GPU lacks would keep the driver from loading any of it.
+func (d *device) tryLonePTX(ctx context.Context, ptx []byte) error {
+	target := strings.Replace(d.steps.Compile.Value("-arch"), "compute_", "sm_", 1)
+	step := dryrun.Step{locate("ptxas", d.plan), "-arch=" + target, "-m64", "--compile-only", "-O0", dryrun.Folder + "/lone.ptx", "-o", dryrun.Folder + "/lone.cubin"}
+	try := func(ptx []byte) (stepResult, error) {
+		a := assembler(step, ptx)
+		a.Added = true
+		return d.run(ctx, a)
+	}
+	withRequests, err := try(ptx)
+	if err != nil || !withRequests.Failed() {
+		return err
+	}
+	// The PTX may be meant for newer GPUs, or for OptiX. Then it fails without the requests too.
+	asWritten, err := try(d.ptx(d.asWritten))
+	if err != nil || asWritten.Failed() {
+		return err
+	}
+	return d.reject(d.requests, withRequests)
 }
