@@ -66,11 +66,11 @@ func countRunning(groups []group) (count int) {
 	return count
 }
 
-// knownToChoose matches the files of cuDNN, cuDSS, cuSPARSELt and NCCL, with any version or hash in the name. Each has fat binaries that
+// knownToChoose matches the files of cuDNN, cuDSS, cuSOLVER, cuSPARSELt and NCCL, with any version or hash in the name. Each has fat binaries that
 // only its oldest or newest GPUs use. By their targets alone those look like files that a build has given the wrong flags.
 var knownToChoose = sync.OnceValue(func() *regexp.Regexp {
 	const cuDNN = `cudnn(_(adv|cnn|ops)(_infer|_train)?|_engines_(precompiled|runtime_compiled))?`
-	return regexp.MustCompile(`(^|[/\\(])(lib)?(` + cuDNN + `|cudss|cusparseLt|nccl)(_static(_v\d+)?\.a|(-[0-9a-f]+)?\.so(\.\d+)*|(64_\d+)?\.dll)\)*$`)
+	return regexp.MustCompile(`(^|[/\\(])(lib)?(` + cuDNN + `|cudss|cusolver(Mg)?|cusparseLt|nccl)(_static(_v\d+)?\.a|(-[0-9a-f]+)?\.so(\.\d+)*|(64_\d+)?\.dll)\)*$`)
 })
 
 // runsMainCode reports whether the device is one that a library supports, going by the largest group that is built for several targets.

@@ -29,7 +29,7 @@ func TestLibrariesThatChooseAmongFatBinaries(t *testing.T) {
 }
 
 func TestNVIDIALibrariesThatAreKnownToChoose(t *testing.T) {
-	// The proportions are those of cuDNN 9.20, cuDSS 0.4, cuSPARSELt 0.6 and NCCL 2.32.
+	// The proportions are those of cuDNN 9.20, cuDSS 0.4, cuSOLVER 11.7, cuSPARSELt 0.6 and NCCL 2.32.
 	const all = "sm_75 sm_80 sm_90 sm_100 sm_120 sm_121"
 	cnn := map[string]int{"sm_75": 2, "sm_75 sm_80 sm_90a sm_100f sm_120f": 7}
 	for _, c := range []struct {
@@ -45,6 +45,7 @@ func TestNVIDIALibrariesThatAreKnownToChoose(t *testing.T) {
 		{"libcudnn.so.9/libk.so", cnn, "sm_75"},
 		{"shrunk/libcudnn_cnn.so.9", map[string]int{"sm_75": 2, "sm_90a": 7}, "sm_90"},
 		{"libcudss.so.0", map[string]int{"sm_70 sm_80 sm_90 compute_90": 34, "sm_80 sm_90 compute_90": 4, "sm_90 compute_90": 1}, "sm_70 " + all},
+		{"libcusolver.so.11", map[string]int{"sm_75 sm_80 sm_90 compute_90": 172, "sm_80 sm_90 compute_90": 3, "sm_90 compute_90": 1}, all},
 		{"libnccl.so.2.32.3", map[string]int{"sm_75 sm_80 sm_90a sm_100f sm_120a sm_121f": 56, "sm_100f": 20}, all},
 		{"libcusparseLt.so.0", map[string]int{"sm_80 compute_80": 2, "sm_80 sm_90a": 4, "sm_90a": 4}, "sm_80 sm_90"},
 	} {
