@@ -14,7 +14,7 @@ var shortages = []string{
 	"shared object file: error 24", "failed to map segment from shared object",
 	// These are from the drivers of GCC and clang, from GCC's collect2, and from nvcc.
 	"terminated with signal 9 [killed]", "terminated with signal 15 [terminated]",
-	"signal terminated program cc1plus", "signal terminated program as",
+	"signal terminated program cc1plus", "signal terminated program lto1", "signal terminated program as",
 	"unable to execute command: killed", "unable to execute command: terminated", "(kill signal)",
 }
 

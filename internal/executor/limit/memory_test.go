@@ -182,6 +182,7 @@ func TestAStepThatLackedMemoryRunsAgainAlone(t *testing.T) {
 	killed, fault := action.Result{Signal: syscall.SIGKILL, Peak: 3_400_000_000}, action.Result{Status: 1, Stderr: []byte("k.cu(1): error: no kill\n")}
 	childKilled := action.Result{Status: 1, Stderr: []byte("g++: fatal error: Killed signal terminated program cc1plus\n")}
 	linkerEnded := action.Result{Status: 1, Stderr: []byte("collect2: fatal error: ld terminated with signal 15 [Terminated]\ncompilation terminated.\n")}
+	ltoEnded := action.Result{Status: 1, Stderr: []byte("g++: fatal error: Terminated signal terminated program lto1\ncollect2: error: ld returned 1 exit status\n")}
 	fullDisk := action.Result{Status: 1, Stderr: []byte("fatal error: error writing to memory_pool.s: No space left on device\n")}
 	tooLarge := action.Result{Status: 4, Stderr: []byte("g++: internal compiler error: File size limit exceeded signal terminated program cc1plus\n")}
 	const note = "k.cu: cicc (front end sm_80) was killed or ran out of memory, and again when it ran alone. It needed more than 3.4 GB, and the budget is 11 GB."
@@ -193,6 +194,7 @@ func TestAStepThatLackedMemoryRunsAgainAlone(t *testing.T) {
 		"the linker, once":   {[]action.Result{linkerEnded, {}}, nil},
 		"its child, once":    {[]action.Result{childKilled, {}}, nil},
 		"it caught SIGTERM":  {[]action.Result{{Status: 4, Stderr: []byte("\nCompilation terminated.\n")}, {}}, nil},
+		"its lto1 was ended": {[]action.Result{ltoEnded, {}}, nil},
 		"killed twice":       {[]action.Result{killed, killed}, []string{note}},
 		"then it has faults": {[]action.Result{killed, fault}, nil},
 		"another signal":     {[]action.Result{tooLarge}, nil},
