@@ -14,6 +14,8 @@ import (
 type jobLog struct {
 	family.Log
 	failed bool
+	// interrupted is set if it failed for a kill, or for lack of memory or disk.
+	interrupted bool
 }
 
 // join puts logs in the plan's order. Clang would have stopped at the first failure.
@@ -31,7 +33,7 @@ func join(logs []jobLog) family.Log {
 
 // logOf adds to the result of a planned job what clang's driver would. The error is its exit status.
 func logOf(c Command, job plan.Job, result action.Result) (jobLog, error) {
-	log := jobLog{family.Log{Stdout: string(result.Stdout), Stderr: string(result.Stderr)}, result.Failed()}
+	log := jobLog{family.Log{Stdout: string(result.Stdout), Stderr: string(result.Stderr)}, result.Failed(), result.Interruption() != ""}
 	if c.Args.Has("-v") {
 		log.Stderr = echo(job) + log.Stderr
 	}

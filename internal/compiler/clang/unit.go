@@ -120,6 +120,9 @@ func (u *Unit) Record(index int, result action.Result) (err error) {
 // Messages returns what the job at an index has printed.
 func (u *Unit) Messages(index int) []byte { return []byte(u.logs[index].Stderr) }
 
+// WasInterrupted reports whether the job at an index was killed, or ran out of memory or disk.
+func (u *Unit) WasInterrupted(index int) bool { return u.logs[index].interrupted }
+
 // Checkpoint returns a function that forgets the messages from now on.
 func (u *Unit) Checkpoint() (rollBack func()) {
 	logs := slices.Clone(u.logs)

@@ -172,17 +172,27 @@ func (u *unit) TryBackEnds(ctx context.Context) error {
 			return d.tryLonePTX(ctx, ptx)
 		}
 		results, err := d.assemble(ctx, ptx)
-		if failed := slices.IndexFunc(results, stepResult.Failed); err == nil && failed >= 0 {
-			return d.reject(d.requests, results[failed])
+		failed := slices.IndexFunc(results, stepResult.Failed)
+		switch {
+		case err != nil || failed < 0:
+			return err
+		// A kill or a full disk says nothing about the requests, so the compile fails.
+		case results[failed].Interruption() != "":
+			return u.journal.note(d.steps.Assemble[failed], results[failed], nil)
 		}
-		return err
+		return d.reject(d.requests, results[failed])
 	})
 }
 
-// tryLonePTX runs ptxas for a device that gets only PTX. One instruction that its GPU lacks would keep the driver from loading any of it.
+// tryLonePTX runs ptxas for a device that gets only PTX. One instruction that its GPU lacks,
+// or one call of an undefined function, would keep the driver from loading any of it.
 func (d *device) tryLonePTX(ctx context.Context, ptx []byte) error {
 	target := strings.Replace(d.steps.Compile.Value("-arch"), "compute_", "sm_", 1)
-	step := dryrun.Step{locate("ptxas", d.plan), "-arch=" + target, "-m64", "--compile-only", "-O0", dryrun.Folder + "/lone.ptx", "-o", dryrun.Folder + "/lone.cubin"}
+	step := dryrun.Step{locate("ptxas", d.plan), "-arch=" + target, "-m64", "-O0", dryrun.Folder + "/lone.ptx", "-o", dryrun.Folder + "/lone.cubin"}
+	// Only under -rdc and -ewp may a later link define a function.
+	if d.steps.Compile.Has("--device-c", "--partial-link") {
+		step = step.With("--compile-only")
+	}
 	try := func(ptx []byte) (stepResult, error) {
 		a := assembler(step, ptx)
 		a.Added = true

@@ -110,8 +110,8 @@ func (u *unit) TryBackEnds(ctx context.Context) error {
 				rejected.Devices, p.requestError = append(rejected.Devices, i), action.FirstError(u.Messages(job))
 			}
 		}
-		// A failure that no request leads to is the user's to see.
-		if len(rejected.Devices) == 0 {
+		// A failure that no request leads to is the user's to see. So is a kill or a full disk, which says nothing about the requests.
+		if len(rejected.Devices) == 0 || u.WasInterrupted(job) {
 			return err
 		}
 		err = rejected
