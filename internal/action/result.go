@@ -132,7 +132,8 @@ type Preamble struct {
 // ErrorLine returns the first line that tells of an error, with its position, or "".
 func ErrorLine(stderr []byte) string {
 	for line := range strings.Lines(string(stderr)) {
-		if strings.Contains(line, "error") {
+		// NVIDIA's tools write "ptxas fatal   : " before some errors.
+		if strings.Contains(line, "error") || strings.Contains(line, " fatal   : ") {
 			return strings.TrimSpace(line)
 		}
 	}

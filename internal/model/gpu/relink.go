@@ -88,3 +88,8 @@ func (l Loader) linkedCode(device string, input FatBinary) Loaded {
 	}
 	return Loaded{}
 }
+
+// IsSystemCall reports whether NVIDIA's driver defines a device function, so that no link has to.
+func IsSystemCall(name string) bool {
+	return slices.Contains([]string{"vprintf", "malloc", "free", "__assertfail"}, name)
+}

@@ -12,6 +12,7 @@ import (
 	"github.com/twincc/twincc/internal/compiler/clang/footer"
 	"github.com/twincc/twincc/internal/compiler/family"
 	"github.com/twincc/twincc/internal/model/entity"
+	"github.com/twincc/twincc/internal/model/gpu"
 )
 
 // request holds the spellings that are left to try for one of the host's entities. The first is the one in use.
@@ -83,7 +84,7 @@ func (u *unit) Unchecked(device int) []string {
 	var parts []string
 	for _, g := range u.devices[device].product.Globals {
 		// The front end has checked that the GPU has each intrinsic.
-		if !g.IsDefined() && !strings.HasPrefix(g.Name, "llvm.") {
+		if !g.IsDefined() && !strings.HasPrefix(g.Name, "llvm.") && !gpu.IsSystemCall(g.Name) {
 			parts = append(parts, g.Name)
 		}
 		parts = append(parts, g.InlineAssembly()...)

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/twincc/twincc/internal/model/gpu"
 )
 
 // Undated gives each source that PTX names a fixed time and size. Without them ptxas looks the
@@ -99,7 +101,10 @@ func Declared(ptx []byte) []string {
 func Externals(ptx string) []string {
 	var lines []string
 	for line := range strings.Lines(ptx) {
-		if strings.HasPrefix(line, ".extern ") && !strings.HasPrefix(line, ".extern .shared ") {
+		if !strings.HasPrefix(line, ".extern ") || strings.HasPrefix(line, ".extern .shared ") {
+			continue
+		}
+		if words := strings.Fields(line); !gpu.IsSystemCall(words[len(words)-1]) {
 			lines = append(lines, line)
 		}
 	}
