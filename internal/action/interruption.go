@@ -34,10 +34,17 @@ func (r Result) Interruption() string {
 		}
 		message := strings.ToLower(strings.TrimRight(line, "\n.'"))
 		for _, shortage := range shortages {
-			if strings.HasSuffix(message, shortage) || strings.Contains(message, ": out of memory allocating ") {
+			if strings.HasSuffix(message, shortage) || strings.Contains(message, ": out of memory allocating ") || cannotCreateOutput(message) {
 				return strings.TrimSpace(line)
 			}
 		}
 	}
 	return ""
+}
+
+// cannotCreateOutput reports whether a message, in lower case, is that of a ptxas or fatbinary which could not create its output.
+// They give no cause. But they write to temporary folders, so it is a full disk, a quota or a limit on open files.
+func cannotCreateOutput(message string) bool {
+	return strings.HasPrefix(message, "ptxas fatal   : output file ") && strings.HasSuffix(message, " could not be opened") ||
+		strings.HasPrefix(message, "fatbinary fatal   : could not open output file ")
 }

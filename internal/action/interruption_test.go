@@ -12,6 +12,9 @@ func TestShortageIsNoFaultOfTheSource(t *testing.T) {
 		"g++: fatal error: Killed signal terminated program cc1plus\n":                                          RunFailed,
 		"clang++: error: unable to execute command: Terminated\n":                                               RunFailed,
 		"cc1plus: out of memory allocating 65536 bytes after a total of 4096 bytes\n":                           RunFailed,
+		"ptxas fatal   : Output file '/tmp/k.cubin' could not be opened\n":                                      RunFailed,
+		"fatbinary fatal   : Could not open output file '/tmp/k.fatbin'\n":                                      RunFailed,
+		"ptxas fatal   : Unresolved extern function 'f'\n":                                                      SourceFault,
 		"k.cu:2:3: error: expected ';'\n    2 |   fail() // out of memory\n":                                    SourceFault,
 	} {
 		if got := (Action{}).OutcomeOf(Result{Status: 1, Stderr: []byte(stderr)}); got != want {

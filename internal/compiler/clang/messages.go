@@ -21,6 +21,10 @@ func (p *Pass) backEndMessages(ctx context.Context, code Code, g generated) erro
 	if !g.Failed() && (len(g.Stderr) == 0 || p.isSilenced(ctx, code, g)) {
 		return nil
 	}
+	// A kill or a full disk says nothing about the source or the requests, so the compile fails.
+	if g.Interruption() != "" {
+		return p.recordBackEnd(g)
+	}
 	if g.Failed() && g.Signal == 0 && code.HasRequests {
 		// The pipeline takes the requests back, and only the reason is kept.
 		log.Stderr = string(g.Stderr)
@@ -35,6 +39,9 @@ func (p *Pass) backEndMessages(ctx context.Context, code Code, g generated) erro
 		p.unsplit = &result
 	}
 	result := *p.unsplit
+	if result.Interruption() != "" {
+		return p.Record(p.Index, result)
+	}
 	// Without the repairs, the unsplit job may fail for a reason that no longer holds. A warning that is an error still does.
 	isSpurious := false
 	if result.Failed() && !g.Failed() && len(code.Edits.Rename)+len(code.Edits.Export)+len(p.edits) > 0 {
@@ -42,12 +49,19 @@ func (p *Pass) backEndMessages(ctx context.Context, code Code, g generated) erro
 		if err != nil {
 			return err
 		}
-		isSpurious = quiet.Failed()
+		// A run that did not finish cannot show that the error is spurious.
+		isSpurious = quiet.Failed() && quiet.Interruption() == ""
 	}
 	if isSpurious || g.Failed() && !result.Failed() {
-		result = g.Result
-		result.Stderr = append([]byte(strings.TrimPrefix(log.Stderr, echo(p.Jobs[p.Index]))), g.Stderr...)
+		return p.recordBackEnd(g)
 	}
+	return p.Record(p.Index, result)
+}
+
+// recordBackEnd makes the back end's own result that of the planned job, after the messages of the front end.
+func (p *Pass) recordBackEnd(g generated) error {
+	result := g.Result
+	result.Stderr = append([]byte(strings.TrimPrefix(p.logs[p.Index].Stderr, echo(p.Jobs[p.Index]))), g.Stderr...)
 	return p.Record(p.Index, result)
 }
 
