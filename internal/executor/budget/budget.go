@@ -233,11 +233,10 @@ func (b *Budget) look() view {
 		usable := b.memory.usable(held(others) + b.self.Own + b.self.Held)
 		b.self.Memory, b.measured = usable-usable/headroom, now()
 	}
-	all, rows := append(others, b.self), append(rows, ownRow)
-	b.unsorted = view{commands: all, rows: rows}
+	b.unsorted = view{commands: append(others, b.self), rows: append(rows, ownRow)}
 	v := view{commands: b.sorted.commands[:0], rows: b.sorted.rows[:0]}
-	for _, i := range turns(all) {
-		v.commands, v.rows = append(v.commands, all[i]), append(v.rows, rows[i])
+	for _, i := range turns(b.unsorted.commands) {
+		v.commands, v.rows = append(v.commands, b.unsorted.commands[i]), append(v.rows, b.unsorted.rows[i])
 	}
 	v.verdicts = admit(v.commands)
 	b.sorted = v
