@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"syscall"
 
 	"github.com/dustin/go-humanize"
@@ -83,7 +84,14 @@ func (l *Limit) attempt(
 			ctx = local.KilledFirst(ctx)
 		}
 		kills := budget.Kills()
-		r, err := next.Run(local.ReportingTo(ctx, func(u local.Usage) { w.grant.Report(u.Resident, u.Asleep) }), a)
+		// Beside a step that takes most of the budget, this process can do little but wait.
+		makeRoom := sync.OnceFunc(shrink)
+		r, err := next.Run(local.ReportingTo(ctx, func(u local.Usage) {
+			w.grant.Report(u.Resident, u.Asleep)
+			if u.Resident > b.Memory()/2 {
+				makeRoom()
+			}
+		}), a)
 		// A driver whose child was killed says so in words, which may be translated. Then only the kernel's count tells.
 		lackedMemory = r.Failed() && (showsLackOfMemory(r) || budget.Kills() > kills)
 		s.record(b, r.Peak, err == nil && !r.Failed())
